@@ -1,7 +1,8 @@
 """What every layer uses.
 
 ``errors``, ``arguments`` and ``extras`` refuse what cannot be used. ``result`` is the base of all
-results, shown by ``summary`` and ``figures``. ``random`` is R's generator, on the kernels of
-``twister``. ``compiled`` makes kernels of ``arrays``, and ``parallel`` runs tasks under a bar
-from ``progress``.
+results. It gives an ``account`` of itself, in ``prose`` and with ``references``; its tables go on
+``display`` under ``headings`` and in the user's ``codebook``; ``summary`` and ``figures`` show it.
+``random`` is R's generator, on the kernels of ``twister``. ``compiled`` makes kernels of
+``arrays``, and ``parallel`` runs tasks under a bar from ``progress``.
 """

@@ -28,11 +28,15 @@ _STYLE: dict[Any, Any] = {
 
 @dataclass(frozen=True)
 class Plot:
-    """A kind of figure: ``draw(result, ax, **options)``, its caption and its size in inches."""
+    """A kind of figure: ``draw(result, ax, **options)``, its caption and its size in inches.
+
+    A report leaves out a figure that is not ``reported``, such as a second view of the same thing.
+    """
 
     draw: Callable[..., None]
     caption: str
     size: tuple[float, float] = (6.0, 4.2)
+    reported: bool = True
 
     def on(self, ax: Axes | Figure | None, result: object, **options: Any) -> Axes:
         """Draw on the given axes, on a given empty figure, or on a new pyplot figure."""

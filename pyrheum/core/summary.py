@@ -1,14 +1,14 @@
-"""The one renderer of results, for text and HTML."""
+"""A result as a terminal or a notebook shows it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from html import escape
 from textwrap import fill
 from typing import Self
 
-import numpy as np
-import pandas as pd
+from pyrheum.core.account import Answer
+from pyrheum.core.display import DisplayTable
 
-_MOST_ROWS = 40  # About a screen; tidy() has the rest.
+_WIDTH = 100
 
 
 class Summary(str):
@@ -17,17 +17,33 @@ class Summary(str):
     html: str
 
     @classmethod
-    def of(cls, headline: str, tables: Mapping[str, pd.DataFrame], notes: Sequence[str]) -> Self:
-        """Lay out a headline, notes and captioned tables."""
-        text = [headline, *(fill(note, 100) for note in notes)]
-        html = [f"<p><strong>{escape(headline)}</strong></p>"]
+    def of(
+        cls,
+        answer: Answer,
+        notes: Sequence[str] = (),
+        tables: Sequence[DisplayTable] = (),
+        *,
+        keys: bool = False,
+    ) -> Self:
+        """Lay out the answer, then any notes that it lacks, and the tables with or without keys."""
+        notes = [note for note in dict.fromkeys(notes) if note not in answer.sentences()]
+        opening = [_filled(answer.conclusion)]
+        opening += [_filled(caution, "! ") for caution in answer.cautions]
+        opening += [_filled(detail, "- ") for detail in answer.details]
+        text = ["\n".join(opening), *map(_filled, notes)]
+
+        html = [f"<p><strong>{escape(answer.conclusion)}</strong></p>"]
+        html += [f"<p><em>{escape(caution)}</em></p>" for caution in answer.cautions]
+        if answer.details:
+            html += ["<ul>", *(f"<li>{escape(each)}</li>" for each in answer.details), "</ul>"]
         html += [f'<p class="note">{escape(note)}</p>' for note in notes]
-        for caption, table in tables.items():
-            if len(table) > _MOST_ROWS:
-                caption += f" (the first {_MOST_ROWS} of {len(table):,} rows)"
-            cells = formatted(table.head(_MOST_ROWS))
-            text.append(f"{caption}\n{cells.to_string(index=False) if len(cells) else 'None.'}")
-            html.append(f"<p>{escape(caption)}</p>{cells.to_html(index=False, border=0)}")
+
+        for table in tables:
+            text.append(f"{table.caption}\n{table.text()}")
+            html.append(f"<p>{escape(table.caption)}</p>{table.html()}")
+            if keys and (key := " ".join(table.key)):
+                text[-1] += f"\n{_filled(key)}"
+                html.append(f"<p><small>{escape(key)}</small></p>")
         summary = cls("\n\n".join(text))
         summary.html = "\n".join(html)
         return summary
@@ -39,22 +55,6 @@ class Summary(str):
         return self.html
 
 
-def formatted(table: pd.DataFrame) -> pd.DataFrame:
-    """Write a table's cells as text, with as many digits as a reader needs."""
-    return table.apply(_formatted_column) if len(table) else table
-
-
-def _formatted_column(column: pd.Series) -> pd.Series:
-    if not pd.api.types.is_float_dtype(column):
-        return column.astype(object).map(str).where(column.notna(), "")
-    values = column.to_numpy(dtype=float, na_value=np.nan)
-    sizes = np.abs(values[np.isfinite(values)])
-    decimals = 2 if len(sizes) and sizes.min() >= 10 else 3
-
-    def written(value: float) -> str:
-        if np.isnan(value):
-            return ""
-        extreme = 0 < abs(value) < 0.001 or abs(value) >= 1e9
-        return f"{value:.1e}" if extreme else f"{value:.{decimals}f}"
-
-    return pd.Series([written(value) for value in values], index=column.index)
+def _filled(text: str, mark: str = "") -> str:
+    indents = {"initial_indent": mark, "subsequent_indent": " " * len(mark)}
+    return fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False, **indents)

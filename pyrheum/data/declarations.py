@@ -1,6 +1,7 @@
 """What the user says of a table's columns. It travels with the table, in pandas' ``attrs``."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arguments import listed, names_in
+from pyrheum.core.codebook import Codebook, level_key
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.data.levels import as_factor, number_in, plain_level, positions_among, spelling
 from pyrheum.data.tables import as_frame, column_or_index, require_columns
@@ -30,6 +32,8 @@ def declare(
     real: Any = None,
     order: Mapping[Hashable, Any] | None = None,
     independent: Any = None,
+    labels: Mapping[Hashable, str] | None = None,
+    value_labels: Mapping[Hashable, Mapping[Any, str]] | None = None,
 ) -> pd.DataFrame:
     """Say what a table's values mean, once, for every later call.
 
@@ -46,6 +50,11 @@ def declare(
         of a regression stays R's; a Categorical changes that.
     independent : name or list of names, optional
         Columns that look like a repeated patient's id, but whose rows are independent.
+    labels : dict, optional
+        What to call a column in every table, figure and calculator: ``{"crp": "CRP (mg/L)"}``.
+    value_labels : dict, optional
+        The same for its levels: ``{"sex": {"V": "Female", "M": "Male"}}``. The data keep their
+        codes, so a model treats the column as before.
 
     Returns
     -------
@@ -64,13 +73,16 @@ def declare(
             raise DataError(f"real= takes numbers, such as 99, but has {quoted(values)}.")
         own = facts.setdefault(str(name), {})
         own["real"] = [*own.get("real", ()), *numbers]
-    if order is not None and not isinstance(order, Mapping):
-        raise DataError('order= must name its columns, as in {"pain": ["none", "some", "much"]}.')
-    for name, levels in _by_column(data, order).items():
-        facts.setdefault(str(name), {})["order"] = _checked_order(data[name], levels)
+    for name, levels in _named(data, order, "order", '{"pain": ["none", "some", "much"]}').items():
+        facts.setdefault(str(name), {})["order"] = _checked_order(data[name], listed(levels))
     for name in names_in(independent):
         column_or_index(data, name)
         facts.setdefault(str(name), {})["independent"] = True
+    for name, label in _named(data, labels, "labels", '{"crp": "CRP (mg/L)"}').items():
+        facts.setdefault(str(name), {})["label"] = _checked_label(label, name)
+    example = '{"sex": {"V": "Female"}}'
+    for name, given in _named(data, value_labels, "value_labels", example).items():
+        facts.setdefault(str(name), {})["value_labels"] = _checked_levels(data[name], given)
     data = data.copy(deep=False)  # pandas 2 caches columns, with the attrs that they had.
     if facts:
         data.attrs[_KEY] = facts
@@ -80,6 +92,58 @@ def declare(
 def declared(holder: pd.DataFrame | pd.Series, name: Hashable, fact: str) -> Any:
     """Return one fact about a column, or None. A column carries its table's facts."""
     return holder.attrs.get(_KEY, {}).get(str(name), {}).get(fact)
+
+
+def codebook_of(*holders: Any) -> Codebook:
+    """Return the labels declared for tables or columns. Anything else, such as None, has none."""
+    variables, levels = {}, {}
+    for holder in holders:
+        for name, facts in getattr(holder, "attrs", {}).get(_KEY, {}).items():
+            if "label" in facts:
+                variables[name] = facts["label"]
+            if "value_labels" in facts:
+                levels[name] = facts["value_labels"]
+    return Codebook(variables, levels)
+
+
+def _named(data: pd.DataFrame, given: Any, option: str, example: str) -> Mapping[Hashable, Any]:
+    if not isinstance(given, Mapping | None):
+        raise DataError(f"{option}= must name its columns, as in {example}.")
+    require_columns(data, given or {})
+    return given or {}
+
+
+def _checked_label(label: Any, name: Hashable) -> str:
+    if not isinstance(label, str) or not label.strip():
+        raise DataError(f"A label of {name!r} must be some text, not {label!r}.")
+    return " ".join(label.split())
+
+
+def _checked_levels(column: pd.Series, given: Any) -> dict[str, str]:
+    """Key the labels by the data's own spelling. A level that nobody has may have one too."""
+    if not isinstance(given, Mapping):
+        raise DataError(
+            f"The value labels of {column.name!r} must be a dict from level to label, as in "
+            f"{{1: 'Yes'}}, not {given!r}."
+        )
+    levels, named = as_factor(column).levels, [plain_level(level) for level in given]
+    places = positions_among(named, levels)
+    if levels and places and max(places) < 0:
+        raise DataError(
+            f"The value labels of {column.name!r} are for {quoted(named)}, but its values are "
+            f"{quoted(levels)}."
+        )
+    labels = {
+        level_key(level if place < 0 else levels[place]): _checked_label(label, column.name)
+        for level, place, label in zip(named, places, given.values(), strict=True)
+    }
+    shown = Counter(labels.get(key, key) for key in {*map(level_key, levels), *labels})
+    if shared := [label for label, count in shown.items() if count > 1]:
+        raise DataError(
+            f"Several levels of {column.name!r} would be called {quoted(shared)}. To merge them, "
+            "recode the column."
+        )
+    return labels
 
 
 def _by_column(data: pd.DataFrame, values: Any) -> dict[Hashable, list[Any]]:

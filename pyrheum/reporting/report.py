@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from pyrheum.core.display import DisplayTable
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
 from pyrheum.core.result import Result
-from pyrheum.core.summary import formatted
 from pyrheum.io.writing import FilePath, output_path, write_files
 from pyrheum.reporting.pages import render
 
@@ -85,7 +85,7 @@ def _table(caption: str, table: pd.DataFrame) -> dict[str, Any]:
         "caption": caption,
         "columns": list(table.columns),
         "numeric": [pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes],
-        "rows": formatted(table.head(_MOST_ROWS)).to_numpy().tolist(),
+        "rows": DisplayTable.of("", table, {}, most_rows=_MOST_ROWS).rows,
     }
 
 

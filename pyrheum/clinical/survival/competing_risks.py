@@ -10,13 +10,13 @@ import pandas as pd
 from pyrheum.clinical.grouping import Groups
 from pyrheum.clinical.survival.curve_tables import by_event, values_at
 from pyrheum.clinical.survival.hazards import Hazards
-from pyrheum.clinical.wording import LABELS_NOTE, p_text, row_unit
+from pyrheum.clinical.wording import LABELS_NOTE, row_unit
 from pyrheum.core.arguments import one_of
 from pyrheum.core.arrays import Mask
 from pyrheum.core.errors import counted, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.prose import p_text
 from pyrheum.core.result import Result
-from pyrheum.core.summary import Summary
 from pyrheum.stats.survival_figures import draw_curves, draw_ratios
 
 _FOLLOWED = 0.1  # A curve is unsteady once under this share of its patients is at risk.
@@ -38,6 +38,8 @@ class CompetingRisks(Result):
     cox, in_cox : dict, array
         Each event's Cox model, and the patients in them.
     """
+
+    _brief_tables = None
 
     curves: pd.DataFrame
     gray: pd.DataFrame
@@ -157,6 +159,3 @@ class CompetingRisks(Result):
         table = self.hazard_ratios
         draw_ratios(table.assign(term=table["event"].map(self._name) + ": " + table["term"]), ax)
         ax.set_xlabel(f"Cause-specific hazard ratio ({100 * self.settings['level']:g}% CI)")
-
-    def _brief(self) -> Summary:
-        return self.summary()

@@ -9,12 +9,12 @@ import pandas as pd
 from pyrheum.clinical.grouping import Groups
 from pyrheum.clinical.survival.curve_tables import values_at
 from pyrheum.clinical.survival.hazards import Hazards
-from pyrheum.clinical.wording import LABELS_NOTE, p_text, row_unit
+from pyrheum.clinical.wording import LABELS_NOTE, row_unit
 from pyrheum.core.arrays import Mask
 from pyrheum.core.errors import counted, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.prose import p_text
 from pyrheum.core.result import Result
-from pyrheum.core.summary import Summary
 from pyrheum.stats.kaplan_meier import LogRank, median
 from pyrheum.stats.survival_figures import draw_curves, draw_ratios
 
@@ -35,6 +35,8 @@ class Survival(Result):
     cox, in_cox : Hazards, array
         The Cox model, whose ``design`` has a row for each patient marked by ``in_cox``.
     """
+
+    _brief_tables = None
 
     curves: pd.DataFrame
     log_rank: LogRank
@@ -144,9 +146,6 @@ class Survival(Result):
     def _draw_ratios(self, ax: Any) -> None:
         draw_ratios(self.hazard_ratios, ax)
         ax.set_xlabel(f"Hazard ratio ({100 * self.settings['level']:g}% CI)")
-
-    def _brief(self) -> Summary:
-        return self.summary()
 
 
 _BAND = ["estimate", "conf_low", "conf_high"]

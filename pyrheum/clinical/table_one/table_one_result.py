@@ -17,7 +17,6 @@ from pyrheum.clinical.wording import row_unit
 from pyrheum.core.errors import counted, quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.result import Result
-from pyrheum.core.summary import Summary
 from pyrheum.io.writing import FilePath, csv_text
 
 _SUMMARIES = {"mean": "mean (SD)", "median": "median [Q1, Q3]", "count": "n (%)"}
@@ -37,6 +36,8 @@ class TableOne(Result):
     data, groups : DataFrame, Series
         The patients and columns described, and each patient's group.
     """
+
+    _brief_tables = None
 
     variables: list[Characteristic]
     data: pd.DataFrame
@@ -138,9 +139,6 @@ class TableOne(Result):
     def _draw_balance(self, ax: Any) -> None:
         table = self.comparisons
         draw_balance(table.assign(term=table["term"].map(self.label)), ax)
-
-    def _brief(self) -> Summary:
-        return self.summary()
 
     @property
     def _unit(self) -> str:

@@ -9,7 +9,6 @@ from scipy.special import chdtrc
 
 from pyrheum.core.errors import quoted
 from pyrheum.core.result import Result
-from pyrheum.core.summary import Summary
 from pyrheum.mixture.figures.class_axes import class_heading
 from pyrheum.mixture.inference.membership import Membership
 from pyrheum.mixture.models.item_model import ItemMixture
@@ -30,6 +29,8 @@ class Quality(Result):
     classification : DataFrame
         The mean posterior of each class (columns) among the patients given each label (rows).
     """
+
+    _brief_tables = None
 
     table: pd.DataFrame
     classification: pd.DataFrame
@@ -102,9 +103,6 @@ class Quality(Result):
     def notes(self) -> list[str]:
         caution = "Sure labels do not show that classes are real: slices of severity have them too."
         return [*super().notes(), *self.remarks, caution]
-
-    def _brief(self) -> Summary:
-        return self.summary()
 
 
 def _goodness_of_fit(membership: Membership) -> tuple[dict[str, float], list[str]]:

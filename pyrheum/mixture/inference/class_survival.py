@@ -13,7 +13,6 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, FitError
 from pyrheum.core.figures import Plot
 from pyrheum.core.result import Result
-from pyrheum.core.summary import Summary
 from pyrheum.data.follow_up import read_follow_up
 from pyrheum.data.tables import require_columns
 from pyrheum.mixture.figures.class_axes import class_title
@@ -50,6 +49,8 @@ class ClassSurvival(Result):
         A row per class and time: the share free of the event or, with competing events, its
         cumulative incidence. They are not adjusted, and end where too few patients remain.
     """
+
+    _brief_tables = None
 
     hazard_ratios: pd.DataFrame
     tests: pd.DataFrame
@@ -101,9 +102,6 @@ class ClassSurvival(Result):
         draw_curves(table, ax, rising=self.competing, **options)
         share = "Cumulative incidence" if self.competing else "Share event-free"
         ax.set(xlabel=str(self.settings["time"]), ylabel=f"{share} ({self.settings['status']})")
-
-    def _brief(self) -> Summary:
-        return self.summary()
 
 
 def survival(membership: Membership, data: Any, settings: dict[str, Any]) -> ClassSurvival:

@@ -1,0 +1,58 @@
+"""Numbers and lists, written as a journal prints them."""
+
+from collections.abc import Iterable
+from math import floor, isfinite, isnan, log10
+
+
+def number_text(value: float, decimals: int | None = None) -> str:
+    """Write a number, by default to three figures, and nothing for a missing one."""
+    if isnan(value):
+        return ""
+    if not isfinite(value):
+        return "infinity" if value > 0 else "-infinity"
+    if abs(value) >= 1e9 or (decimals is None and 0 < abs(value) < 1e-4):
+        return f"{value:.1e}"
+    if decimals is None:
+        decimals = max(0, 2 - floor(log10(abs(value)))) if value else 0
+    return f"{value:z,.{decimals}f}"
+
+
+def percent_text(share: float, decimals: int = 0) -> str:
+    """Write a share as a percentage, which is 0 or 100 only if it is exactly that."""
+    if isnan(share):
+        return ""
+    percent, step = 100 * share, 10.0**-decimals
+    if 0 < percent < step / 2:
+        return f"<{step:.{decimals}f}%"
+    if 100 - step / 2 <= percent < 100:
+        return f">{100 - step:.{decimals}f}%"
+    return f"{percent:z,.{decimals}f}%"
+
+
+def p_cell(p_value: float) -> str:
+    """Write a p-value for a table."""
+    return "<0.001" if p_value < 0.001 else number_text(p_value, 3)
+
+
+def p_text(p_value: float) -> str:
+    """Write a p-value for a sentence."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+
+
+def interval_name(level: float) -> str:
+    """Write "95% CI"."""
+    return f"{100 * level:g}% CI"
+
+
+def estimate_text(
+    estimate: float, low: float, high: float, level: float = 0.95, decimals: int | None = 2
+) -> str:
+    """Write "0.74 (95% CI 0.69 to 0.79)" for a sentence; without limits, only the estimate."""
+    middle, *limits = (number_text(value, decimals) for value in (estimate, low, high))
+    return f"{middle} ({interval_name(level)} {' to '.join(limits)})" if all(limits) else middle
+
+
+def joined(words: Iterable[object], last: str = "and") -> str:
+    """Write "a, b and c"."""
+    texts = list(map(str, words))
+    return f"{', '.join(texts[:-1])} {last} {texts[-1]}" if len(texts) > 1 else "".join(texts)
