@@ -4,5 +4,6 @@
 results. It gives an ``account`` of itself, in ``prose`` and with ``references``; its tables go on
 ``display`` under ``headings`` and in the user's ``codebook``; ``summary`` and ``figures`` show it.
 ``random`` is R's generator, on the kernels of ``twister``. ``compiled`` makes kernels of
-``arrays``, and ``parallel`` runs tasks under a bar from ``progress``.
+``arrays``, sooner for ``numba_internals`` and ``rehearsals``. ``parallel`` runs tasks under a bar
+from ``progress``.
 """

@@ -7,32 +7,24 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
-from numba.core import caching, event
+from numba.core import event
+
+from pyrheum.core.numba_internals import OptionalCache, WholeKernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _OptionalCache(caching.FunctionCache):
-    """numba's cache, except that a damaged file or a full disk only costs a compilation."""
+def kernel(function: Function, meanwhile: str | None = None, **options: Any) -> Function:
+    """Compile a function of arrays and numbers.
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # Unpickling a damaged file can raise anything.
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):  # Saving reads the index, which may be beyond repair.
-            super().save_overload(sig, data)
-
-
-def kernel(function: Function, **options: Any) -> Function:
-    """Compile a function of arrays and numbers."""
+    While it compiles, a second core runs the rehearsal that ``meanwhile`` names; see
+    ``rehearsals``. Any kernel that does not name that one waits for it before compiling.
+    """
+    options |= {"pipeline_class": WholeKernel, "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
     with suppress(RuntimeError):  # No folder can be written, so each process compiles afresh.
-        compiled._cache = _OptionalCache(function)
+        compiled._cache = OptionalCache(function)
+        compiled._cache.meanwhile = meanwhile
     return cast(Function, compiled)
 
 
@@ -42,9 +34,9 @@ def helper(function: Function, **options: Any) -> Function:
     return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 
-def fused_helper(function: Function) -> Function:
-    """Compile a helper that may fuse multiplications with additions, which R's code does not."""
-    return helper(function, fastmath={"contract"})
+def lean_helper(function: Function, **options: Any) -> Function:
+    """Compile a helper that makes no array, so that its views need no reference counts."""
+    return helper(function, _nrt=False, **options)
 
 
 def instruction(typer: Callable[..., Any]) -> Any:
@@ -58,15 +50,21 @@ def count_bits(_: Any, word: Any) -> Any:
     return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(*arguments)
 
 
+_announced: set[str] = set()
+
+
 class _Announcer(event.Listener):
     def __init__(self, what: str) -> None:
-        self.pending = [f"pyrheum: compiling {what}. This takes some seconds"]
+        self.what = what
 
     def on_start(self, started: event.Event) -> None:
-        while self.pending:
+        if self.what not in _announced:
+            _announced.add(self.what)
             kept = started.data["dispatcher"].stats.cache_path
             ending = ", once." if kept else "; to do it once, set NUMBA_CACHE_DIR to a folder."
-            print(self.pending.pop() + ending, file=sys.stderr)
+            print(
+                f"pyrheum: compiling {self.what}. This takes some seconds{ending}", file=sys.stderr
+            )
 
     def on_end(self, _: event.Event) -> None:
         pass

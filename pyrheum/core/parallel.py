@@ -25,6 +25,9 @@ Workers = Literal["threads", "processes"]
 # The least remaining work, in seconds, that repays starting each kind of worker: joblib polls its
 # threads every 10 ms, and a process must import the package and load its kernels.
 _WORTHWHILE = {"threads": 0.03, "processes": 8.0}
+# The first workers also cost the import of joblib. And in a new process a task this short may have
+# been mostly the loading of kernels, so the next is timed too.
+_IMPORTING, _LOADING = 0.1, 0.3
 
 
 def run_tasks(
@@ -85,12 +88,15 @@ def _answers(
     function: Callable[[Task], Answer], tasks: Sequence[Task], n_jobs: int | None, prefer: Workers
 ) -> Iterator[Answer]:
     cluster = _dask_client() if n_jobs != 1 else None
-    if n_jobs is None and tasks and not cluster:
-        began = perf_counter()
-        first = function(tasks[0])
-        tasks = tasks[1:]
-        n_jobs = -1 if (perf_counter() - began) * len(tasks) > _WORTHWHILE[prefer] else 1
-        yield first
+    if n_jobs is None and not cluster:
+        for _ in range(min(len(tasks), 1 if "joblib" in sys.modules else 2)):
+            began = perf_counter()
+            answer = function(tasks[0])
+            seconds, tasks = perf_counter() - began, tasks[1:]
+            n_jobs = -1 if _repays_workers(seconds * len(tasks), prefer) else 1
+            yield answer
+            if seconds > _LOADING:
+                break
     if n_jobs == 1 or len(tasks) < 2:
         yield from map(function, tasks)
         return
@@ -107,11 +113,15 @@ def _answers(
         afterwards.callback(batch.cancel)
         answers = workers(delayed(_run_task)(batch, shared, task) for task in tasks)
         try:
-            for answer in answers:  # noqa: UP028
+            for answer in answers:
                 yield answer
         finally:
             with suppress(CancelledError):  # Were it only closed, joblib would warn of lost work.
                 answers.throw(CancelledError())
+
+
+def _repays_workers(seconds: float, prefer: Workers) -> bool:
+    return seconds > _WORTHWHILE[prefer] + (0 if "joblib" in sys.modules else _IMPORTING)
 
 
 def _run_task(batch: _Batch, function: Callable[[Task], Answer], task: Task) -> Answer:

@@ -17,15 +17,6 @@ _SHIFT = 397
 _WORDS_AT_ONCE = 2048
 
 
-def seeded_state(seed: int) -> State:
-    """Return the state after ``set.seed(seed)``."""
-    words = []
-    for _ in range(51 + WORDS):
-        seed = (69069 * seed + 1) % 2**32
-        words.append(seed)
-    return np.array([*words[51:], WORDS], dtype=np.uint32)
-
-
 @helper
 def _twisted(word: int, following: int, distant: int) -> int:
     joined = (word & 0x80000000) | (following & 0x7FFFFFFF)
@@ -79,14 +70,9 @@ def fill_words(state: State, out: NDArray[np.uint32]) -> None:
 
 
 @helper
-def _fraction(word: int) -> float:
-    return max(word, 0.5) * 2.0**-32  # Like R, never exactly zero.
-
-
-@helper
 def uniform(state: State) -> float:
     """Draw from the open unit interval."""
-    return _fraction(next_word(state))
+    return max(next_word(state), 0.5) * 2.0**-32  # Like R, never exactly zero.
 
 
 @helper
@@ -120,17 +106,6 @@ def fill_indices(state: State, n: int, shrink: bool, rounding: bool, out: NDArra
         for i in range(tries):
             index = out[np.uint64(done)] = mask & np.int64(words[i]) >> shift
             done += int(index < (n - done if shrink else n))
-
-
-@kernel
-def fill_uniform(state: State, out: NDArray[np.float64]) -> None:
-    """Fill ``out`` as ``runif`` would."""
-    words = np.empty(_WORDS_AT_ONCE, np.uint32)
-    for start in range(0, len(out), _WORDS_AT_ONCE):
-        part = out[start : start + _WORDS_AT_ONCE]
-        fill_words(state, words[: len(part)])
-        for i in range(len(part)):
-            part[i] = _fraction(words[i])
 
 
 @kernel

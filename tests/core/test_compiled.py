@@ -1,11 +1,16 @@
+import gc
+import os
+import subprocess
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
 
 import numba
+import numpy as np
 import pytest
 from numba.core import caching
 
-from pyrheum.core.compiled import running_kernels
+from pyrheum.core import rehearsals
+from pyrheum.core.compiled import helper, kernel, running_kernels
 
 SOURCE = "from pyrheum.core.compiled import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
 
@@ -52,3 +57,48 @@ def test_a_kernel_runs_where_no_folder_can_be_written(fresh_kernel, monkeypatch,
 def test_a_kernel_runs_when_the_disk_is_full(fresh_kernel, monkeypatch):
     monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", failing)
     assert fresh_kernel()(21) == 42
+
+
+def test_the_compiler_is_left_as_it_was_found_even_after_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    ones = helper(lambda n: np.ones(max(n, 1), np.int16))
+    assert kernel(lambda n: ones(n).sum())(3) == 3
+    with pytest.raises(numba.TypingError):
+        kernel(lambda n: ones(n).no_such_thing)(3)
+    assert gc.isenabled()
+    # A user's own function, which calls what was compiled only as part of ours.
+    assert numba.njit(lambda n: np.ones(max(n, 1), np.int16).sum())(4) == 4
+
+
+ENGINES = """
+from functools import partial
+from pyrheum.core.compiled import kernel
+
+@partial(kernel, meanwhile="engines")
+def first(x):
+    return x + 1
+
+@kernel
+def second(x):
+    return 2 * x
+
+def rehearse():
+    {rehearsal}
+"""
+
+
+@pytest.mark.skipif(rehearsals._cores() < 2, reason="needs a second core")
+@pytest.mark.parametrize(("rehearsal", "hits"), [("second(1)", 1), ("raise SystemExit(1)", 0)])
+def test_a_second_core_compiles_what_comes_next(tmp_path, rehearsal, hits):
+    (tmp_path / "engines.py").write_text(ENGINES.format(rehearsal=rehearsal))
+    script = (
+        f"import sys; sys.path.append({str(tmp_path)!r}); from engines import *; "
+        "print(second(first(20)), second.stats.cache_hits.total())"
+    )
+    done = subprocess.run(
+        [sys.executable, "-X", "dev", "-c", script],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+    )
+    assert (done.stdout.split(), done.stderr) == (["42", str(hits)], "")

@@ -1,11 +1,12 @@
 """``exp`` and ``log`` of whole arrays, as loops that vectorise; the C library's do not."""
 
+from functools import partial
 from math import factorial, log
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyrheum.core.compiled import fused_helper
+from pyrheum.core.compiled import lean_helper
 
 _LN2 = log(2)
 _EXP_SERIES = tuple(1 / factorial(power) for power in range(12, -1, -1))
@@ -16,9 +17,10 @@ _ROUNDER_BITS = int(np.float64(_ROUNDER).view(np.int64))
 _ROOT_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
 # Smaller results become zero, well before products of them turn subnormal and slow.
 _LOWEST_EXPONENT = -300.0
+_fused = partial(lean_helper, fastmath={"contract"})  # Multiplications with additions.
 
 
-@fused_helper
+@_fused
 def exponentiate(values: NDArray[np.float64], count: int) -> None:
     """Replace the first ``count`` values, none above 700, by their exponentials."""
     for i in range(count):
@@ -32,7 +34,7 @@ def exponentiate(values: NDArray[np.float64], count: int) -> None:
         values[i] = series * power_of_two if x > _LOWEST_EXPONENT else 0.0
 
 
-@fused_helper
+@_fused
 def take_logs(values: NDArray[np.float64], count: int) -> None:
     """Replace the first ``count`` values, all positive, by their natural logarithms."""
     for i in range(count):

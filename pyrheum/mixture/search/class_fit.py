@@ -83,7 +83,7 @@ def fit_sweep(
     base, fits = base_seed(seed), {}
     with progress_bar("Latent classes", (starts or 0) * len(ks), unit="start") as bar:
         for k in ks:
-            bar.set_postfix_str(f"k = {k}", refresh=False)
+            bar.note = f"k = {k}"
             try:
                 fits[k] = fit_classes(mixture, k, base, starts, n_jobs=n_jobs, on_start=bar.update)
             except FitError:

@@ -1,0 +1,94 @@
+"""All that pyrheum changes inside numba, so that kernels compile and load sooner.
+
+Left alone, numba optimises every helper and turns it into machine code, and then does so again in
+each caller. It also starts its whole compiler in order to load a kernel from the disk.
+"""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from types import SimpleNamespace
+from typing import Any
+
+from numba.core import caching, codegen, compiler
+from numba.core.runtime import rtsys
+
+from pyrheum.core import rehearsals
+
+
+class _Part(codegen.JITCodeLibrary):
+    """The code of a function that a kernel calls. It never runs, except as part of a caller."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        # Without machine code there is no address at which to keep Python's globals.
+        return SimpleNamespace(set_env=lambda *_: None)
+
+
+class WholeKernel(compiler.Compiler):
+    """Optimises a kernel together with all that it calls, once."""
+
+    def compile_extra(self, function: Any) -> Any:
+        target = self.state.targetctx
+        self.state.library = codegen.JITCodeLibrary(target.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        with _making(_Part, target), _no_garbage_collection():
+            return super().compile_extra(function)
+
+
+class OptionalCache(caching.FunctionCache):
+    """numba's cache, except that a damaged file or a full disk only costs a compilation."""
+
+    meanwhile: str | None = None
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        found = self._stored(sig, target_context)
+        if found is None and rehearsals.finish(sparing=self.meanwhile):
+            found = self._stored(sig, target_context)
+        if found is None and self.meanwhile:
+            rehearsals.begin(self.meanwhile)
+        return found
+
+    def _stored(self, sig: Any, target: Any) -> Any:
+        rtsys.initialize(target)  # Memory management is all that machine code needs of numba.
+        try:
+            with _making(codegen.JITCodeLibrary, target):  # One kernel may call another.
+                return self._load_overload(sig, target)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # Saving reads the index, which may be beyond repair.
+            super().save_overload(sig, data)
+
+
+@contextmanager
+def _making(kind: type, target: Any) -> Iterator[None]:
+    """Choose the kind of library that numba makes. Its compiler's lock keeps other threads out."""
+    generator = target.codegen()
+    before = generator._library_class
+    try:
+        generator._library_class = kind
+        yield
+    finally:
+        generator._library_class = before
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """The compiler makes millions of objects, and nearly all of them last until it ends."""
+    collecting = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if collecting:
+            gc.enable()

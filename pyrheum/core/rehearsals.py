@@ -1,0 +1,59 @@
+"""Compiling on a second core. numba compiles one function at a time, so that takes a process.
+
+A *rehearsal* is a module whose ``rehearse()`` calls some kernels on a tiny input, which leaves them
+in the cache. If it fails, or cannot start, they are compiled here when they are needed.
+"""
+
+import atexit
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from threading import current_thread, main_thread
+
+_PATIENCE = 60  # Seconds; several times what any rehearsal takes on a slow machine.
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as it; it.run(sys.argv[1])"
+
+_begun: set[str] = set()
+_running: dict[str, subprocess.Popen[bytes]] = {}
+_in_rehearsal = False
+
+
+def begin(module: str) -> None:
+    """Start a rehearsal, once, if there is a core for it."""
+    # An application that embeds Python may be its own executable. Workers already fill the cores.
+    python = Path(sys.executable or "").name.lower().startswith("python")
+    alone = current_thread() is main_thread() and not _in_rehearsal
+    if module in _begun or not (python and alone and _cores() > 1):
+        return
+    _begun.add(module)
+    command, quiet = [sys.executable, "-c", _PROGRAM, module, *sys.path], subprocess.DEVNULL
+    with suppress(OSError):
+        _running[module] = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+
+
+def finish(sparing: str | None = None, patience: float = _PATIENCE) -> bool:
+    """Wait for the rehearsals to end, and say if there were any."""
+    awaited = [module for module in _running if module != sparing]
+    for module in awaited:
+        with suppress(subprocess.TimeoutExpired):
+            _running[module].wait(patience)
+        _running[module].kill()  # numba's files are whole or absent.
+        _running.pop(module).wait()
+    return bool(awaited)
+
+
+def run(module: str) -> None:
+    """Be the other process."""
+    global _in_rehearsal
+    _in_rehearsal = True
+    import_module(module).rehearse()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+atexit.register(finish, patience=0)
