@@ -11,4 +11,5 @@ visits.py         a checked, sorted view of a table with a row per visit
 missing_codes.py  the guard against -99 and 999
 patients.py       the guard against repeated patients
 declarations.py   rh.declare: what the user says of the columns, kept with the table
+given_labels.py   its labels, from dicts or a data dictionary
 """

@@ -1,7 +1,6 @@
 """What the user says of a table's columns. It travels with the table, in pandas' ``attrs``."""
 
 import re
-from collections import Counter
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -9,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arguments import listed, names_in
-from pyrheum.core.codebook import Codebook, level_key
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
+from pyrheum.data.given_labels import checked_label, checked_levels, labels_in
 from pyrheum.data.levels import as_factor, number_in, plain_level, positions_among, spelling
 from pyrheum.data.tables import as_frame, column_or_index, require_columns
 
@@ -32,7 +32,7 @@ def declare(
     real: Any = None,
     order: Mapping[Hashable, Any] | None = None,
     independent: Any = None,
-    labels: Mapping[Hashable, str] | None = None,
+    labels: Mapping[Hashable, str] | pd.DataFrame | None = None,
     value_labels: Mapping[Hashable, Mapping[Any, str]] | None = None,
 ) -> pd.DataFrame:
     """Say what a table's values mean, once, for every later call.
@@ -50,8 +50,9 @@ def declare(
         of a regression stays R's; a Categorical changes that.
     independent : name or list of names, optional
         Columns that look like a repeated patient's id, but whose rows are independent.
-    labels : dict, optional
+    labels : dict or DataFrame, optional
         What to call a column in every table, figure and calculator: ``{"crp": "CRP (mg/L)"}``.
+        Or a data dictionary, with the columns ``variable``, ``label`` and perhaps ``level``.
     value_labels : dict, optional
         The same for its levels: ``{"sex": {"V": "Female", "M": "Male"}}``. The data keep their
         codes, so a model treats the column as before.
@@ -66,7 +67,7 @@ def declare(
     data = as_frame(data).copy()
     for name, codes in _by_column(data, missing).items():
         data[name] = _without(data[name], codes)
-    facts = _Facts({name: dict(each) for name, each in data.attrs.get(_KEY, {}).items()})
+    facts = _facts_of(data)
     for name, values in _by_column(data, real).items():
         numbers = [number_in(value) for value in values]
         if None in numbers:
@@ -78,15 +79,15 @@ def declare(
     for name in names_in(independent):
         column_or_index(data, name)
         facts.setdefault(str(name), {})["independent"] = True
+    if isinstance(labels, pd.DataFrame):
+        labels, listed_levels = labels_in(labels, data)
+        value_labels = {**listed_levels, **(value_labels or {})}
     for name, label in _named(data, labels, "labels", '{"crp": "CRP (mg/L)"}').items():
-        facts.setdefault(str(name), {})["label"] = _checked_label(label, name)
+        facts.setdefault(str(name), {})["label"] = checked_label(label, name)
     example = '{"sex": {"V": "Female"}}'
     for name, given in _named(data, value_labels, "value_labels", example).items():
-        facts.setdefault(str(name), {})["value_labels"] = _checked_levels(data[name], given)
-    data = data.copy(deep=False)  # pandas 2 caches columns, with the attrs that they had.
-    if facts:
-        data.attrs[_KEY] = facts
-    return data
+        facts.setdefault(str(name), {})["value_labels"] = checked_levels(data[name], given)
+    return _with_facts(data, facts)
 
 
 def declared(holder: pd.DataFrame | pd.Series, name: Hashable, fact: str) -> Any:
@@ -106,44 +107,31 @@ def codebook_of(*holders: Any) -> Codebook:
     return Codebook(variables, levels)
 
 
+def with_codebook(table: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
+    """Give a newly made table labels that need no checks, such as its file's or its source's."""
+    facts = _facts_of(table)
+    for fact, labels in {"label": codebook.variables, "value_labels": codebook.levels}.items():
+        for name, label in labels.items():
+            facts.setdefault(name, {})[fact] = label
+    return _with_facts(table, facts)
+
+
+def _facts_of(data: pd.DataFrame) -> _Facts:
+    return _Facts({name: dict(each) for name, each in data.attrs.get(_KEY, {}).items()})
+
+
+def _with_facts(data: pd.DataFrame, facts: _Facts) -> pd.DataFrame:
+    data = data.copy(deep=False)  # pandas 2 caches columns, with the attrs that they had.
+    if facts:
+        data.attrs[_KEY] = facts
+    return data
+
+
 def _named(data: pd.DataFrame, given: Any, option: str, example: str) -> Mapping[Hashable, Any]:
     if not isinstance(given, Mapping | None):
         raise DataError(f"{option}= must name its columns, as in {example}.")
     require_columns(data, given or {})
     return given or {}
-
-
-def _checked_label(label: Any, name: Hashable) -> str:
-    if not isinstance(label, str) or not label.strip():
-        raise DataError(f"A label of {name!r} must be some text, not {label!r}.")
-    return " ".join(label.split())
-
-
-def _checked_levels(column: pd.Series, given: Any) -> dict[str, str]:
-    """Key the labels by the data's own spelling. A level that nobody has may have one too."""
-    if not isinstance(given, Mapping):
-        raise DataError(
-            f"The value labels of {column.name!r} must be a dict from level to label, as in "
-            f"{{1: 'Yes'}}, not {given!r}."
-        )
-    levels, named = as_factor(column).levels, [plain_level(level) for level in given]
-    places = positions_among(named, levels)
-    if levels and places and max(places) < 0:
-        raise DataError(
-            f"The value labels of {column.name!r} are for {quoted(named)}, but its values are "
-            f"{quoted(levels)}."
-        )
-    labels = {
-        level_key(level if place < 0 else levels[place]): _checked_label(label, column.name)
-        for level, place, label in zip(named, places, given.values(), strict=True)
-    }
-    shown = Counter(labels.get(key, key) for key in {*map(level_key, levels), *labels})
-    if shared := [label for label, count in shown.items() if count > 1]:
-        raise DataError(
-            f"Several levels of {column.name!r} would be called {quoted(shared)}. To merge them, "
-            "recode the column."
-        )
-    return labels
 
 
 def _by_column(data: pd.DataFrame, values: Any) -> dict[Hashable, list[Any]]:

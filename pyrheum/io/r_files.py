@@ -81,7 +81,11 @@ def read_r(request: Request) -> pd.DataFrame:
         frames = dict(_frames(saved, ()))
         paths = _by_shortest_name(list(frames), request)
         frame = frames[paths[request.chosen_table(list(paths), "data frame")]]
-        columns = [_column(name, vector, request) for name, vector in frame.items()]
+        titles = _titles(frame)
+        columns = [
+            _column(name, vector, request)._replace(title=titles.get(name))
+            for name, vector in frame.items()
+        ]
         row_names = frame.listed("row.names")
     if any(isinstance(name, str) and not name.isdigit() for name in row_names):
         columns.insert(0, StoredColumn("row_names", pd.Series(row_names), {}))
@@ -108,6 +112,17 @@ def _by_shortest_name(paths: list[tuple[str, ...]], request: Request) -> dict[st
             name = path[-1]
         named[name] = path
     return named
+
+
+def _titles(frame: _RObject) -> dict[str, str]:
+    """Find the variables' labels where foreign puts them, and where haven and Hmisc do."""
+    titles: dict[str, Any] = {}
+    if spss := frame.attribute("variable.labels"):
+        titles |= zip(spss.listed("names"), frame.listed("variable.labels"), strict=False)
+    if len(stata := frame.listed("var.labels")) == len(frame.listed("names")):
+        titles |= zip(frame.listed("names"), stata, strict=True)
+    titles |= {name: own[0] for name, vector in frame.items() if (own := vector.listed("label"))}
+    return {name: title for name, title in titles.items() if isinstance(title, str)}
 
 
 def _column(name: str, vector: _RObject, request: Request) -> StoredColumn:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.codebook import Codebook, level_key
+from pyrheum.data.declarations import with_codebook
 from pyrheum.io.column_types import Column, as_labels, as_written, assembled
 from pyrheum.io.headers import column_names, require_named_columns
 from pyrheum.io.request import Request
@@ -14,11 +16,12 @@ from pyrheum.io.spellings import tidied
 
 
 class StoredColumn(NamedTuple):
-    """A column as its file has it, with the label of any code."""
+    """A column as its file has it, with the label of any code, and its own ``title``."""
 
     name: str
     values: pd.Series
     labels: Mapping[Any, str]
+    title: str | None = None
 
 
 def typed_table(stored: list[StoredColumn], request: Request) -> pd.DataFrame:
@@ -31,7 +34,35 @@ def typed_table(stored: list[StoredColumn], request: Request) -> pd.DataFrame:
         name: _column(column.values, name, column.labels, request)
         for name, column in zip(names, stored, strict=True)
     }
-    return assembled(columns, request)
+    table = assembled(columns, request)
+    return with_codebook(table, _codebook(dict(zip(names, stored, strict=True)), table))
+
+
+def _codebook(stored: dict[str, StoredColumn], table: pd.DataFrame) -> Codebook:
+    """Keep the variables' labels, and those of codes that stayed codes."""
+    titles = {name: tidied(column.title or "") for name, column in stored.items()}
+    uses = Counter(titles.values())
+    variables = {
+        name: title if uses[title] == 1 else f"{title} ({name})"  # SPSS cuts long ones alike.
+        for name, title in titles.items()
+        if title and title != name
+    }
+    levels = {
+        name: {level_key(code): text for code, text in _distinct(column.labels).items() if text}
+        for name, column in stored.items()
+        if column.labels and name in table and table[name].dtype != "category"
+    }
+    return Codebook(variables, levels)
+
+
+def _distinct(labels: Mapping[Any, str]) -> dict[Any, str]:
+    """Add its code to any label that several codes share."""
+    names = {code: tidied(str(label)) for code, label in labels.items()}
+    uses = Counter(names.values())
+    return {
+        code: name if uses[name] == 1 else f"{name} ({level_key(code)})"
+        for code, name in names.items()
+    }
 
 
 def _column(values: pd.Series, name: str, labels: Mapping[Any, str], request: Request) -> Column:
@@ -72,11 +103,6 @@ def _labelled(values: pd.Series, labels: Mapping[Any, str], request: Request) ->
     codes = codes[~as_text(codes).isin({"", *request.missing})]
     if codes.empty or not codes.isin(list(labels)).all():
         return None
-    names = {code: tidied(str(labels[code])) for code in codes}
-    uses = Counter(names.values())
-    levels = {
-        code: name if uses[name] == 1 else f"{name} ({written})"
-        for (code, name), written in zip(names.items(), as_text(codes), strict=True)
-        if name not in request.missing
-    }
+    kept = (code for code in codes if tidied(str(labels[code])) not in request.missing)
+    levels = _distinct({code: labels[code] for code in kept})
     return values.map(levels).astype(pd.CategoricalDtype(list(levels.values())))

@@ -39,3 +39,10 @@ plain <- function(x) x
 save(study, pilot, tidy, plain, file = "workspace.RData")
 bytes <- as.raw(1:3)
 save(study, bytes, file = "with_bytes.RData")
+
+plain <- data.frame(crp = c(3.5, 12), age = c(40, 51))
+saveRDS(list(
+  haven = transform(plain, crp = structure(crp, label = "CRP (mg/L)")),
+  spss = structure(plain, variable.labels = c(crp = "CRP (mg/L)", age = "")),
+  stata = structure(plain, var.labels = c("CRP (mg/L)", ""))
+), "labelled.rds")
