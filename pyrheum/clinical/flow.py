@@ -10,9 +10,11 @@ from pandas.api.types import infer_dtype, is_list_like
 
 from pyrheum.clinical.flow_diagram import flow_plot
 from pyrheum.clinical.wording import row_unit
+from pyrheum.core.account import Step, Topic
 from pyrheum.core.arrays import Mask
 from pyrheum.core.errors import DataError, counted, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.result import Result, left_out
 from pyrheum.data.tables import as_frame, ids_of, require_columns
 
@@ -50,7 +52,19 @@ class Exclusions(Result):
         return f"{included:,} of {counted(assessed, row_unit(self.settings['id']))} included"
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {f"{row_unit(self.settings['id']).title()}s at each step": self.tidy()}
+        caption = f"{row_unit(self.settings['id']).title()}s at each step"
+        return {caption: self.steps.drop(columns="step")}
+
+    def headings(self) -> dict[str, Heading]:
+        return {name: Heading(name.replace("_", " ").capitalize()) for name in self.steps}
+
+    def methods(self) -> list[Step]:
+        reasons = "; ".join(self.steps["reason"][1:])
+        who = f"{row_unit(self.settings['id']).title()}s"
+        return [Step(f"{who} were excluded for these reasons, in turn: {reasons}.")]
+
+    def topics(self) -> set[Topic]:
+        return {Topic.PARTICIPANT_FLOW}
 
     def notes(self) -> list[str]:
         if "visits_excluded" in self.steps:

@@ -1,5 +1,6 @@
 """A result's table as a reader sees it: text cells under headings in words, with a key."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from html import escape
@@ -65,7 +66,7 @@ class DisplayTable:
                 words += f" ({interval_name(level)})"
                 key["CI"] = "confidence interval"
             header.append(words)
-            columns.append(_cells(column, ends, heading.written))
+            columns.append(_cells(column, ends, heading))
             numeric.append(_is_numeric(column))
         rows = [list(row) for row in zip(*columns, strict=True)]
         meanings = [f"{words}: {meaning}." for words, meaning in key.items()]
@@ -78,7 +79,7 @@ class DisplayTable:
         columns = []
         for words, cells in zip(self.header, zip(*self.rows, strict=True), strict=True):
             room = max(_HEADING_WIDTH, *map(len, cells))
-            columns.append([*reversed(cells), *reversed(wrap(words, room, break_long_words=False))])
+            columns.append([*reversed(cells), *reversed(_wrapped(words, room))])
         widths = [max(map(len, column)) for column in columns]
         lines = [
             "  ".join(
@@ -114,6 +115,12 @@ def chosen_row(row: list[str]) -> list[str]:
     return [f"{row[0]} (chosen)", *row[1:]]
 
 
+def _wrapped(heading: str, room: int) -> list[str]:
+    """Break a heading into lines, but not inside a short bracket such as "(95% CI)"."""
+    glued = re.sub(r"\(.{1,12}\)", lambda match: match[0].replace(" ", "\0"), heading)
+    return [line.replace("\0", " ") for line in wrap(glued, room, break_long_words=False)]
+
+
 def _limits_of(name: Any, table: pd.DataFrame) -> list[str]:
     ends = [("conf" if name == "estimate" else name) + end for end in _LIMITS]
     return ends if all(end in table for end in ends) else []
@@ -132,18 +139,21 @@ def _is_numeric(column: pd.Series) -> bool:
     return bool(starts) and all(start.isdigit() for start in starts)
 
 
-def _cells(
-    column: pd.Series, ends: list[pd.Series], written: Callable[[Any], str] | None
-) -> list[str]:
-    written = written or _writer(column)
+def _cells(column: pd.Series, ends: list[pd.Series], heading: Heading) -> list[str]:
+    written = heading.written or _writer(pd.concat([column, *ends]) if ends else column)
     middles, *limits = (
-        ["" if gap else written(x) for x, gap in zip(each.tolist(), each.isna(), strict=True)]
+        [
+            heading.absent if gap else written(x)
+            for x, gap in zip(each.tolist(), each.isna(), strict=True)
+        ]
         for each in (column, *ends)
     )
     if not limits:
         return middles
     return [
-        f"{middle} ({low} to {high})" if middle and low and high else middle
+        f"{middle} ({low} to {high})"
+        if middle and low and high and {low, high} != {heading.absent}
+        else middle
         for middle, low, high in zip(middles, *limits, strict=True)
     ]
 

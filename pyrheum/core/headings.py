@@ -10,11 +10,15 @@ from pyrheum.core.prose import number_text, p_cell, percent_text
 
 @dataclass(frozen=True)
 class Heading:
-    """A column's ``words``, their ``meaning`` for the key, and how its numbers are ``written``."""
+    """A column's ``words``, their ``meaning`` for the key, and how its numbers are ``written``.
+
+    ``absent`` stands for a missing value, where that means something.
+    """
 
     words: str
     meaning: str = ""
     written: Callable[[Any], str] | None = None
+    absent: str = ""
 
 
 def decimals(places: int) -> Callable[[float], str]:

@@ -41,7 +41,7 @@ def test_words_need_their_events_listed_unless_one_plainly_means_censoring():
         analysed(worded)
     listed = analysed(worded, event=WORDS[1:])
     assert listed.curves["estimate"].equals(analysed().curves["estimate"])
-    assert "Censored: cause 'still on it'." in listed.notes()
+    assert "Censored: still on it." in listed.notes()
     plain = analysed(worded.replace("still on it", "Ongoing"))
     assert plain.gray["event"].tolist() == ["inefficacy", "other", "side effects"]
     with pytest.raises(rh.DataError, match="no value 'side effect'"):
@@ -66,7 +66,7 @@ def test_a_rare_competing_event_spoils_no_other():
 def test_figures_and_report_show_every_event(tmp_path):
     result = analysed()
     assert result.plot(event=2).get_ylabel() == "Cumulative incidence of cause 2"
-    assert result.plot("hazard_ratios").get_yticklabels()[2].get_text() == "cause 2: group[b]"
+    assert result.plot("hazard_ratios").get_yticklabels()[2].get_text() == "group: b, for cause 2"
     rh.report(result, path=tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert all(f"Cumulative incidence of cause {kind}" in page for kind in (1, 2, 3))
@@ -80,4 +80,4 @@ def test_any_small_table_gives_rising_curves(rows):
     assert result.curves.groupby(["event", "group"])["estimate"].is_monotonic_increasing.all()
     assert result.counts["events"].sum() == (data["cause"] > 0).sum()
     assert not (result.gray["statistic"] < 0).any()
-    assert f"of {len(data)} rows" in str(result)
+    assert f"in {len(data)} rows" in str(result)

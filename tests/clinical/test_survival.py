@@ -70,7 +70,7 @@ def test_a_group_without_events_has_no_ratio_and_spoils_no_other():
     result = analysed(data)
     assert_agrees(result.hazard_ratios[COX][:1], R["eventless"]["cox"][0], "cox")
     assert result.hazard_ratios.loc[1, COX].isna().all()
-    assert "group[Spared] has no events, so it has no hazard ratio." in result.notes()
+    assert "group: Spared has no events, so it has no hazard ratio." in result.notes()
     against = analysed(data, reference="Spared")
     assert against.hazard_ratios.empty
     assert "reference group has no events" in against.notes()[0]
@@ -129,7 +129,7 @@ def test_any_small_table_gives_falling_curves_that_count_everyone(rows):
     assert result.curves[["n_event", "n_censor"]].to_numpy().sum() == len(rows)
     assert all(curve["estimate"].is_monotonic_decreasing for _, curve in result.each_curve())
     assert not (result.hazard_ratios["log_ratio"].abs() > 10).any()
-    assert f"of {len(rows)} row" in str(result)
+    assert f"in {len(rows)} row" in str(result)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_figures_show_the_numbers_at_risk_and_the_ratios(veterans):
     assert [text.get_text() for text in ax.texts] == expected
     ax = result.plot("hazard_ratios")
     ax.figure.canvas.draw()
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["group[2]", "karno"]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["group: 2", "karno"]
 
 
 @pytest.mark.parametrize("name", ["time", "event"])
@@ -237,8 +237,8 @@ def test_the_order_of_rows_changes_nothing(veterans):
 
 
 def test_rows_are_called_patients_only_with_an_id(veterans):
-    assert "128 of 137 rows had" in analysed(veterans).headline()
-    assert "128 of 137 patients had" in analysed(veterans.reset_index(), id="index").headline()
+    assert "in 137 rows" in analysed(veterans).headline()
+    assert "in 137 patients" in analysed(veterans.reset_index(), id="index").headline()
 
 
 def test_adjustment_takes_a_formula(veterans):

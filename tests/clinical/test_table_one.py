@@ -232,7 +232,7 @@ def test_refusals(births, changes, options, message):
 def test_rows_are_called_patients_only_with_an_id(id, unit):
     data = pd.DataFrame({"id": [1, 2, 3], "arm": "a", "crp": [2.5, 4, 9]})
     result = rh.table_one(data, ["crp"], by="arm", id=id)
-    assert result.headline() == f"Table 1: 3 {unit}s, by arm"
+    assert result.headline() == f"Characteristics of 3 {unit}s, by arm"
     assert f"of the {unit}s with a value.\n\nEvery {unit} has arm a." in result.to_markdown()
 
 
@@ -246,3 +246,28 @@ def test_an_ending_that_promises_another_format_is_refused(births, tmp_path):
     with pytest.raises(rh.DataError, match=r"cannot be written as \.docx"):
         rh.table_one(births, ["age"]).to_html(tmp_path / "table.docx")
     assert not list(tmp_path.iterdir())
+
+
+def test_declared_labels_replace_names_and_codes_and_tests_can_be_left_out():
+    data = pd.DataFrame({"low": [True] * 4 + [False] * 6, "sex": list("VVVMMMMMVV")})
+    data["smoke"], data["hand"] = [1, 1, 0, 0, 0] * 2, [0, 1] * 5
+    labels = {"low": "Low weight", "sex": "Sex", "smoke": "Smoker"}
+    levels = {"sex": {"V": "Female", "M": "Male"}, "hand": {0: "Left", 1: "Right"}}
+    data = rh.declare(data, labels=labels, value_labels=levels)
+    table = rh.table_one(data, by="low", labels={"hand": "Hand"}, tests=False)
+    (shown,) = table.displayed(100)
+    groups = ["Overall (n = 10)", "Low weight: No (n = 6)", "Low weight: Yes (n = 4)"]
+    assert shown.header == ["Variable", *groups, "SMD"]
+    assert [row[:4:3] for row in shown.rows] == [
+        ["Sex, n (%)", ""],
+        ["  Male", "1 (25.0)"],
+        ["  Female", "3 (75.0)"],
+        ["Smoker, n (%)", "2 (50.0)"],
+        ["Hand, n (%)", ""],
+        ["  Left", "2 (50.0)"],
+        ["  Right", "2 (50.0)"],
+    ]
+    assert table.comparisons["p_value"].isna().all()
+    assert table.comparisons["smd"].equals(rh.table_one(data, by="low").comparisons["smd"])
+    assert not {"p", "Test"} & set(table.table)
+    assert "test" not in " ".join([*table.notes(), *(x.sentence for x in table.methods())]).lower()

@@ -2,7 +2,7 @@
 
 ``analyse`` is the call, ``hazards`` has the Cox model's terms and refusals, and ``curve_tables``
 stacks and reads curves. ``survival_result`` holds one kind of event, and ``competing_risks``
-several. The estimators, tests and drawing are in ``pyrheum.stats``.
+several; both are ``event_curves``. The estimators, tests and drawing are in ``pyrheum.stats``.
 """
 
 from pyrheum.clinical.survival.analyse import survival

@@ -14,6 +14,7 @@ from pyrheum.clinical.survival.survival_result import Survival
 from pyrheum.clinical.wording import COPIES_ADVICE
 from pyrheum.core.arguments import column_name, names_in, one_of
 from pyrheum.core.errors import DataError, quoted
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.follow_up import learn_endings, read_follow_up
 from pyrheum.data.levels import as_factor
 from pyrheum.data.patients import refuse_copies, refuse_repeated_patients
@@ -123,10 +124,11 @@ def survival(
         values = np.column_stack([times[complete], covariates.values])
         refuse_copies(values, happened[complete], data.index[covariates.used], COPIES_ADVICE)
     design = pd.DataFrame(covariates.values, data.index[covariates.used], covariates.names)
+    codebook = codebook_of(data)
 
     def ratios(kind: int) -> Hazards:
         own = times[complete], causes[complete] == kind, groups.among(complete)
-        return hazard_ratios(*own, design, reference, level, needed=kind == 1)
+        return hazard_ratios(*own, design, covariates.names, reference, level, needed=kind == 1)
 
     def curves(estimator: Any, status: np.ndarray, **options: Any) -> pd.DataFrame:
         options |= {"z": z, "scale": limits}
@@ -142,6 +144,8 @@ def survival(
         "in_cox": complete,
         "data": pd.DataFrame(columns, data.index[used]),
         "grouping": groups,
+        "codebook": codebook,
+        "adjusted_for": [codebook.variable(x) for x in covariates.design.formula.columns],
         "censored": list(endings.censored),
         "left_out": pd.Series(why[reason[omitted]], data.index[omitted], object, "reason"),
         "settings": {

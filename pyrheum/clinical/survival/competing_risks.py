@@ -3,27 +3,28 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
 
-from pyrheum.clinical.grouping import Groups
 from pyrheum.clinical.survival.curve_tables import by_event, values_at
+from pyrheum.clinical.survival.event_curves import EventCurves
 from pyrheum.clinical.survival.hazards import Hazards
-from pyrheum.clinical.wording import LABELS_NOTE, row_unit
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import one_of
-from pyrheum.core.arrays import Mask
-from pyrheum.core.errors import counted, quoted
+from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
-from pyrheum.core.prose import p_text
-from pyrheum.core.result import Result
+from pyrheum.core.headings import Heading, percent
+from pyrheum.core.prose import joined, p_text
+from pyrheum.core.references import AALEN_1978, GRAY_1988
 from pyrheum.stats.survival_figures import draw_curves, draw_ratios
 
 _FOLLOWED = 0.1  # A curve is unsteady once under this share of its patients is at risk.
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class CompetingRisks(Result):
+class CompetingRisks(EventCurves):
     """Time to the first of several kinds of event, by group.
 
     Attributes
@@ -39,15 +40,8 @@ class CompetingRisks(Result):
         Each event's Cox model, and the patients in them.
     """
 
-    _brief_tables = None
-
-    curves: pd.DataFrame
     gray: pd.DataFrame
     cox: dict[Hashable, Hazards]
-    in_cox: Mask
-    data: pd.DataFrame
-    grouping: Groups
-    censored: list[Hashable]
 
     @property
     def hazard_ratios(self) -> pd.DataFrame:
@@ -78,15 +72,30 @@ class CompetingRisks(Result):
         return pd.DataFrame([row | {"kinds": len(self.cox), "n_cox": self.in_cox.sum()}])
 
     def headline(self) -> str:
-        """Give each event's count and test."""
-        by = f" by {self.settings['by']}" if self.settings["by"] else ""
-        parts = [
+        """Say what was followed, and in how many."""
+        return f"Competing events{self._by} in {self._size}"
+
+    def answer(self) -> Answer:
+        """Say which kinds of event differ between groups, and give each one's count and test."""
+        cautions = self._label_cautions()
+        cautions += [f"For {self._name(x)}: {y}" for x, cox in self.cox.items() for y in cox.notes]
+        tests = list(self.gray.itertuples())
+        lines = [
             f"{(self.data['cause'] == kind).sum():,} had {self._name(test.event)}"
-            + (f" (Gray's {p_text(test.p_value)})" if test.df else "")
-            for kind, test in enumerate(self.gray.itertuples(), 1)
+            + (f" (Gray's {p_text(test.p_value)})." if test.df else ".")
+            for kind, test in enumerate(tests, 1)
         ]
-        size = counted(len(self.data), row_unit(self.settings["id"]))
-        return f"Competing events{by}: of {size}, {', '.join(parts)}"
+        tested = [test for test in tests if test.df]
+        if not tested:
+            size = f"{(self.data['cause'] > 0).sum():,} of {self._size}"
+            return Answer(f"{size} had one of {len(tests)} competing events.", cautions, lines)
+        allowing = f"allowing for {counted(len(tested), 'test')}"
+        allowing += ", before adjustment" if self.adjusted_for else ""
+        if found := [self._name(x.event) for x in tested if self._differs(x.p_value, len(tested))]:
+            conclusion = f"The incidence of {joined(found)} differs{self._by} ({allowing})."
+        else:
+            conclusion = f"No event's incidence was shown to differ{self._by} ({allowing})."
+        return Answer(conclusion, cautions, lines)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Return the incidence late in follow-up, the hazard ratios and Gray's tests."""
@@ -94,35 +103,44 @@ class CompetingRisks(Result):
             1 - _FOLLOWED, interpolation="lower"
         )
         incidence = self.at(late.min())[["estimate", "conf_low", "conf_high"]]
-        caption = f"Cumulative incidence at {self.settings['time']} = {late.min():g}"
-        tables = {f"{caption}; at() gives any time": self.counts.join(incidence)}
-        if len(ratios := self.hazard_ratios):
-            caption = "Cause-specific hazard ratios" + (
-                ", adjusted" if self.settings["adjust"] else ""
-            )
-            if len(self.grouping.labels) > 1:
-                caption += f", against {self.grouping.title(self.settings['reference'])}"
-            tables[caption] = ratios
+        counts = self.counts.rename(columns={"events": "n_events"}).join(incidence)
+        counts["group"] = [self.grouping.title(label) for label in counts["group"].tolist()]
+        tables = {f"Events in all, and their incidence by {late.min():g} ({self._time})": counts}
+        if len(self.hazard_ratios):
+            ratios = by_event({event: cox.shown() for event, cox in self.cox.items()})
+            tables[self._ratios_caption("Cause-specific hazard ratios")] = ratios
         if self.gray["df"].any():
             tables["Gray's tests"] = self.gray
-        return tables
+        return {
+            caption: table.assign(event=[self._name(x) for x in table["event"].tolist()])
+            for caption, table in tables.items()
+        }
+
+    def headings(self) -> dict[str, Heading]:
+        incidence = Heading("Cumulative incidence", written=percent(1))
+        return {"event": Heading("Event"), "estimate": incidence}
 
     def notes(self) -> list[str]:
         """Say who was left out, what was censored, and what the Cox models could not do."""
-        notes = super().notes()
-        if self.settings["assigned_labels"]:
-            notes.append(LABELS_NOTE)
+        notes = [*super().notes(), *self.answer().cautions]
         if self.censored:
-            notes.append(f"Censored: {self.settings['status']} {quoted(self.censored)}.")
-        notes += [
-            f"For {self._name(x)}: {note}" for x, cox in self.cox.items() for note in cox.notes
-        ]
+            notes.append(f"Censored: {joined(map(self._name, self.censored))}.")
         if len(self.hazard_ratios):
             notes.append(
                 "A cause-specific ratio compares rates among those still free of every event. A "
                 "group's incidence also depends on its other events, so the two can disagree."
             )
         return notes
+
+    def methods(self) -> list[Step]:
+        sentence = f"The cumulative incidence of {joined(map(self._name, self.cox))}, as competing "
+        sentence += f"events, was estimated{self._by} by the Aalen-Johansen method, with intervals "
+        steps = [Step(f"{sentence}on the {self.settings['limits']} scale.", [AALEN_1978])]
+        if self.gray["df"].any():
+            sentence = "Groups were compared by Gray's test of each event, and the conclusion was "
+            steps.append(Step(f"{sentence}drawn with Bonferroni's adjustment.", [GRAY_1988]))
+        models = "Cause-specific hazard ratios came from a Cox regression of each event"
+        return [*steps, *self._cox_steps(models, list(self.cox.values()))]
 
     def plots(self) -> dict[str, Plot]:
         """Return each event's curves and, if there are any, the hazard ratios."""
@@ -134,12 +152,9 @@ class CompetingRisks(Result):
             plots["curves" if kind == 1 else f"curves_{kind}"] = Plot(draw, caption, size)
         if terms := self.hazard_ratios["estimate"].count():
             caption = f"Cause-specific hazard ratios with {level} limits."
-            size = (7.2, 1.2 + 0.28 * terms)
+            size = (6.4, 1.2 + 0.28 * terms)
             plots["hazard_ratios"] = Plot(CompetingRisks._draw_ratios, caption, size)
         return plots
-
-    def _name(self, event: Hashable) -> str:
-        return event if isinstance(event, str) else f"{self.settings['status']} {event}"
 
     def _curves_of(self, event: Hashable) -> pd.DataFrame:
         return self.curves[self.curves["event"] == event]
@@ -150,12 +165,14 @@ class CompetingRisks(Result):
         titled = curves.assign(group=curves["group"].map(self.grouping.title))
         draw_curves(titled, ax, rising=True, **options)
         ylabel = f"Cumulative incidence of {self._name(event)}"
-        ax.set(xlabel=str(self.settings["time"]), ylabel=ylabel)
+        ax.set(xlabel=self._time, ylabel=fill(ylabel, 40))
         test = self.gray.iloc[list(self.cox).index(event)]
         if test["df"]:
             ax.set_title(f"Gray's {p_text(test['p_value'])}", loc="right")
 
     def _draw_ratios(self, ax: Any) -> None:
-        table = self.hazard_ratios
-        draw_ratios(table.assign(term=table["event"].map(self._name) + ": " + table["term"]), ax)
-        ax.set_xlabel(f"Cause-specific hazard ratio ({100 * self.settings['level']:g}% CI)")
+        terms = [
+            f"{y}, for {self._name(x)}" for x, cox in self.cox.items() for y in cox.shown()["term"]
+        ]
+        draw_ratios(self.hazard_ratios.assign(term=terms), ax)
+        ax.set_xlabel(f"Cause-specific hazard ratio ({self._interval})")

@@ -19,15 +19,29 @@ _EVENTS_PER_TERM = 5  # With fewer, Wald's limits no longer hold their level.
 # As in R's summary.coxph, the standard error is that of the log ratio.
 _COLUMNS = {"term": "term", "ratio": "estimate", "ratio_low": "conf_low", "ratio_high": "conf_high"}
 _COLUMNS |= {"estimate": "log_ratio"} | {x: x for x in ("std_error", "statistic", "p_value")}
+_SHOWN = {
+    "estimate": "hazard_ratio",
+    "conf_low": "hazard_ratio_low",
+    "conf_high": "hazard_ratio_high",
+}
 
 
 class Hazards(NamedTuple):
-    """The hazard ratios, with the model's design, its log-likelihood and any caution."""
+    """The hazard ratios, with the model's design, its log-likelihood and any caution.
+
+    ``words`` has each term as a reader sees it.
+    """
 
     table: pd.DataFrame
     design: pd.DataFrame
     log_lik: float = np.nan
     notes: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+
+    def shown(self) -> pd.DataFrame:
+        """Return the columns that a reader needs."""
+        table = self.table.assign(term=self.words[: len(self.table)]).rename(columns=_SHOWN)
+        return table[["term", *_SHOWN.values(), "p_value"]]
 
 
 def hazard_ratios(
@@ -35,6 +49,7 @@ def hazard_ratios(
     event: Mask,
     groups: Groups,
     covariates: pd.DataFrame,
+    covariate_words: list[str],
     reference: Hashable,
     level: float,
     *,
@@ -45,7 +60,7 @@ def hazard_ratios(
     An adjusted model that cannot be fitted is an error if it is ``needed``, and otherwise a note.
     """
     others = [code for code in groups.contrast_order if code != groups.position(reference)]
-    terms = [*(f"{groups.name}[{groups.labels[code]}]" for code in others), *covariates.columns]
+    terms = [*(groups.term(groups.labels[code]) for code in others), *covariates.columns]
     if len(terms) > _MOST_TERMS:
         raise DataError(
             f"The Cox model has {len(terms):,} terms, and the limit is {_MOST_TERMS}. Adjust for "
@@ -53,10 +68,12 @@ def hazard_ratios(
         )
     x = np.column_stack([groups.codes[:, np.newaxis] == others, covariates.to_numpy(dtype=float)])
     design = pd.DataFrame(x, covariates.index, terms)
+    conditions = (groups.codebook.condition(groups.name, groups.labels[code]) for code in others)
+    words = (*conditions, *covariate_words)
     notes: tuple[str, ...] = ()
     if terms:
         try:
-            return _estimated(time, event, design, len(others), level)
+            return _estimated(time, event, design, words, len(others), level)
         except FitError as error:
             if needed and covariates.shape[1]:
                 raise
@@ -65,7 +82,12 @@ def hazard_ratios(
 
 
 def _estimated(
-    time: Floats, event: Mask, design: pd.DataFrame, group_terms: int, level: float
+    time: Floats,
+    event: Mask,
+    design: pd.DataFrame,
+    words: tuple[str, ...],
+    group_terms: int,
+    level: float,
 ) -> Hazards:
     """Fit the model, whose first ``group_terms`` columns mark groups."""
     x, terms = design.to_numpy(), design.columns
@@ -86,14 +108,16 @@ def _estimated(
         fit = _fitted(time[rows], event[rows], x[rows][:, ~eventless], terms[~eventless].tolist())
         coefficient[~eventless], log_lik = fit.coefficients, fit.log_lik
         error[~eventless] = np.sqrt(np.diag(fit.covariance))
-    notes = [f"{term} has no events, so it has no hazard ratio." for term in terms[eventless]]
+    notes = [
+        f"{term} has no events, so it has no hazard ratio." for term in np.array(words)[eventless]
+    ]
     if event.sum() < _EVENTS_PER_TERM * len(terms):
         notes.append(
             f"The Cox model has under five events a term ({event.sum()} for {len(terms)}), so its "
             "ratios and limits are rough."
         )
     table = _ratio_table(terms.tolist(), coefficient, error, level)
-    return Hazards(table, design, log_lik, tuple(notes))
+    return Hazards(table, design, log_lik, tuple(notes), words)
 
 
 def _fitted(time: Floats, event: Mask, x: Floats, terms: list[Hashable]) -> RegressionFit:

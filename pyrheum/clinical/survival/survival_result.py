@@ -2,25 +2,29 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
 
-from pyrheum.clinical.grouping import Groups
 from pyrheum.clinical.survival.curve_tables import values_at
+from pyrheum.clinical.survival.event_curves import EventCurves
 from pyrheum.clinical.survival.hazards import Hazards
-from pyrheum.clinical.wording import LABELS_NOTE, row_unit
-from pyrheum.core.arrays import Mask
-from pyrheum.core.errors import counted, quoted
+from pyrheum.core.account import Answer, Step
+from pyrheum.core.errors import quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, ratio_text
 from pyrheum.core.prose import p_text
-from pyrheum.core.result import Result
+from pyrheum.core.references import KAPLAN_1958
 from pyrheum.stats.kaplan_meier import LogRank, median
 from pyrheum.stats.survival_figures import draw_curves, draw_ratios
 
+_BAND = ["estimate", "conf_low", "conf_high"]
+_MOST_LINES = 8  # More groups than this are left to the table.
+
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Survival(Result):
+class Survival(EventCurves):
     """Time to an event, by group.
 
     Attributes
@@ -36,15 +40,8 @@ class Survival(Result):
         The Cox model, whose ``design`` has a row for each patient marked by ``in_cox``.
     """
 
-    _brief_tables = None
-
-    curves: pd.DataFrame
     log_rank: LogRank
     cox: Hazards
-    in_cox: Mask
-    data: pd.DataFrame
-    grouping: Groups
-    censored: list[Hashable]
 
     @property
     def hazard_ratios(self) -> pd.DataFrame:
@@ -83,47 +80,74 @@ class Survival(Result):
         return pd.DataFrame([row | {"n_cox": self.in_cox.sum(), "log_lik": self.cox.log_lik}])
 
     def headline(self) -> str:
-        """Give the counts and the log-rank test."""
-        by = f" by {self.settings['by']}" if self.settings["by"] else ""
-        test = f"; log-rank {p_text(self.log_rank.p_value)}" if self.log_rank.df else ""
-        size = counted(len(self.data), row_unit(self.settings["id"]))
-        counts = f"{self.data['event'].sum():,} of {size} had the event"
-        return f"Time to {self.event_name}{by}: {counts}{test}"
+        """Say what was followed, and in how many."""
+        return f"Time to {self.event_name}{self._by} in {self._size}"
 
     @property
     def event_name(self) -> str:
         """The event, for a reader."""
-        status, event = self.settings["status"], self.settings["event"]
-        return str(status) if event == 1 and len(self.censored) < 2 else f"{status} = {event}"
+        return self._name(self.settings["event"])
+
+    def answer(self) -> Answer:
+        """Say whether the groups differ, and give each one's events, median and hazard ratio."""
+        cautions = [*self._label_cautions(), *self.cox.notes]
+        if len(self.censored) > 1:
+            cautions.append(
+                f"{quoted(map(self._name, self.censored))} all count as censored. If one is a "
+                "competing event, one minus the curve overstates the risk: list every kind of "
+                "event, as in event=[..., ...]."
+            )
+        medians = self.medians.to_dict("records")
+        if not self._compared:
+            return Answer(f"{self.headline()}: {self._course(medians[0])}.", cautions)
+        what, test = f"time to {self.event_name}", f"log-rank {p_text(self.log_rank.p_value)}"
+        test += ", before adjustment" if self.adjusted_for else ""
+        if not self.log_rank.df:
+            conclusion = f"These data cannot compare {what}{self._by}."
+        elif self._differs(self.log_rank.p_value):
+            conclusion = f"The {what} differs{self._by} ({test})."
+        else:
+            conclusion = f"No difference was shown in {what}{self._by} ({test})."
+        lines = [f"{self.grouping.title(x['group'])}: {self._course(x)}." for x in medians]
+        return Answer(conclusion, cautions, lines if len(lines) <= _MOST_LINES else [])
+
+    def _course(self, group: dict[Any, Any]) -> str:
+        half = "not reached" if pd.isna(group["median"]) else f"{group['median']:.4g}"
+        words = f"{group['events']:,} of {group['n']:,} had the event; median {half}"
+        words += "" if pd.isna(group["median"]) else f" ({self._time})"
+        ratios = self.hazard_ratios.dropna()
+        for ratio in ratios[ratios["term"] == self.grouping.term(group["group"])].itertuples():
+            low, high = ratio_text(ratio.conf_low), ratio_text(ratio.conf_high)
+            words += f"; {'adjusted ' if self.adjusted_for else ''}hazard ratio "
+            words += f"{ratio_text(ratio.estimate)} ({self._interval} {low} to {high})"
+        return words
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Return the medians, the hazard ratios and the log-rank test."""
-        tables = {f"Median {self.settings['time']}": self.medians}
+        names = {"events": "n_events", "conf_low": "median_low", "conf_high": "median_high"}
+        medians = self.medians.rename(columns=names)
+        medians["group"] = [self.grouping.title(label) for label in self.grouping.labels]
+        tables = {f"Events, and the median time ({self._time})": medians}
         if len(self.hazard_ratios):
-            caption = "Adjusted hazard ratios" if self.settings["adjust"] else "Hazard ratios"
-            if self.settings["assigned_labels"]:
-                caption += " between assigned labels"
-            if len(self.grouping.labels) > 1:
-                caption += f", against {self.grouping.title(self.settings['reference'])}"
-            tables[caption] = self.hazard_ratios
+            tables[self._ratios_caption("Hazard ratios")] = self.cox.shown()
         if self.log_rank.df:
             tables["Log-rank test"] = pd.DataFrame([self.log_rank])
         return tables
 
+    def headings(self) -> dict[str, Heading]:
+        meaning = "the time by which half had the event; NR, not reached"
+        return {"median": Heading("Median", meaning, "{:.4g}".format, absent="NR")}
+
     def notes(self) -> list[str]:
         """Say who was left out, what was censored, and what the Cox model could not do."""
-        notes = [*super().notes(), *self.cox.notes]
-        if self.settings["assigned_labels"]:
-            notes.append(LABELS_NOTE)
-        if self.medians["median"].isna().any():
-            notes.append("A median is blank where the curve never falls to one half.")
-        if len(self.censored) > 1:
-            notes.append(
-                f"{self.settings['status']} {quoted(self.censored)} all count as censored. If one "
-                "is a competing event, one minus the curve overstates the risk: list every kind "
-                "of event, as in event=[..., ...]."
-            )
-        return notes
+        return [*super().notes(), *self.answer().cautions]
+
+    def methods(self) -> list[Step]:
+        sentence = f"Time to {self.event_name} was described by Kaplan-Meier curves{self._by}, "
+        sentence += f"with intervals on the {self.settings['limits']} scale"
+        sentence += ", and compared by the log-rank test." if self.log_rank.df else "."
+        models = "Hazard ratios came from Cox's regression"
+        return [Step(sentence, [KAPLAN_1958]), *self._cox_steps(models, [self.cox])]
 
     def plots(self) -> dict[str, Plot]:
         """Return the curves and, if there are any, the hazard ratios."""
@@ -139,13 +163,10 @@ class Survival(Result):
     def _draw_curves(self, ax: Any, **options: Any) -> None:
         titles = self.curves["group"].map(self.grouping.title)
         draw_curves(self.curves.assign(group=titles), ax, **options)
-        ax.set(xlabel=str(self.settings["time"]), ylabel=f"Share event-free ({self.event_name})")
+        ax.set(xlabel=self._time, ylabel=fill(f"Share event-free ({self.event_name})", 40))
         if self.log_rank.df:
             ax.set_title(f"Log-rank {p_text(self.log_rank.p_value)}", loc="right")
 
     def _draw_ratios(self, ax: Any) -> None:
-        draw_ratios(self.hazard_ratios, ax)
-        ax.set_xlabel(f"Hazard ratio ({100 * self.settings['level']:g}% CI)")
-
-
-_BAND = ["estimate", "conf_low", "conf_high"]
+        draw_ratios(self.hazard_ratios.assign(term=self.cox.words), ax)
+        ax.set_xlabel(f"Hazard ratio ({self._interval})")

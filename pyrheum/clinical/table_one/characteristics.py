@@ -51,7 +51,7 @@ def of_numbers(
     order: list[int],
     *,
     skewed: bool,
-    test: str,
+    test: str | None,
 ) -> Characteristic:
     """Summarise a measurement. ``members`` has each group's rows, and ``order`` R's order."""
     samples = [values[rows] for rows in members]
@@ -64,7 +64,9 @@ def of_numbers(
     if len(moments) < 2:
         return Characteristic(name, shown_as, {None: cells}, GroupTest())
     n, mean, variance = np.array(moments).T
-    if test in ("wilcoxon", "kruskal"):
+    if test is None:
+        comparison = GroupTest()
+    elif test in ("wilcoxon", "kruskal"):
         comparison = group_tests.compare_ranks([observed[at] for at in order])
     else:
         comparison = group_tests.compare_means(n, mean, variance, pooled=test != "welch")
@@ -92,7 +94,7 @@ def _quantile(ordered: Floats, share: float) -> float:
 
 
 def of_categories(
-    name: Hashable, levels: Groups, groups: Groups, *, test: str | None, correct: bool
+    name: Hashable, levels: Groups, groups: Groups, *, test: str | None, correct: bool, tested: bool
 ) -> Characteristic:
     """Summarise a category. With no ``test``, Fisher's is used where counts are small."""
     width = len(levels.labels) + 1
@@ -112,7 +114,7 @@ def of_categories(
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if len(table) < 2:
         return Characteristic(name, "count", cells, GroupTest())
-    comparison, note = _compare_counts(name, table, test, correct)
+    comparison, note = _compare_counts(name, table, test, correct) if tested else (GroupTest(), "")
     return Characteristic(
         name, "count", cells, comparison, group_tests.share_difference(table), note
     )

@@ -17,9 +17,11 @@ from pyrheum.clinical.table_one.table_one_result import TableOne
 from pyrheum.clinical.wording import COPIES_ADVICE
 from pyrheum.core.arguments import names_in, one_of, whole_number
 from pyrheum.core.arrays import Floats
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.result import left_out
 from pyrheum.data.coding import read_variable
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.levels import Factor, as_factor
 from pyrheum.data.patients import refuse_copies, refuse_repeated_patients
 from pyrheum.data.tables import require_columns
@@ -39,7 +41,7 @@ def table_one(
     id: Hashable | None = None,
     categorical: Iterable[Hashable] = (),
     skewed: Iterable[Hashable] = (),
-    tests: Mapping[Hashable, str] | None = None,
+    tests: Mapping[Hashable, str] | bool | None = None,
     equal_variance: bool = True,
     correct: bool = True,
     labels: Mapping[Hashable, str] | None = None,
@@ -63,16 +65,17 @@ def table_one(
         at most two values always are.
     skewed : list
         Number columns to show as median [Q1, Q3] and test by ranks, not as mean (SD).
-    tests : dict, optional
+    tests : dict or False, optional
         A test by column: "t" or "anova", "welch", "wilcoxon" or "kruskal" for numbers, and
         "chi_squared" or "fisher" for categories. By default a category gets Fisher's test if an
-        expected count is below 5, and otherwise chi-squared.
+        expected count is below 5, and otherwise chi-squared. False leaves out all tests, as
+        journals ask of a trial's baseline, and keeps the standardised differences.
     equal_variance : bool
         R's ``var.equal``. False compares all means by Welch's tests.
     correct : bool
         Yates's correction in 2 by 2 chi-squared tests, as in R's ``chisq.test``.
     labels : dict, optional
-        The text to print for a column's name.
+        The text to print for a column's name, in place of any that was declared.
     digits : int, optional
         Decimals of means and medians. By default, enough to show each variable's spread.
 
@@ -101,7 +104,8 @@ def table_one(
     own = [] if isinstance(by, pd.Series) else [by]
     columns = _chosen(data, columns, own)
     categorical, skewed = names_in(categorical), names_in(skewed)
-    tests, labels = _by_column("tests", tests), _by_column("labels", labels)
+    tested, labels = tests is not False, _by_column("labels", labels)
+    tests = _by_column("tests", None if isinstance(tests, bool) else tests)
     require_columns(data, [*categorical, *skewed, *tests, *labels])
     if digits is not None:
         whole_number("digits", digits, least=0, most=15)
@@ -126,12 +130,21 @@ def table_one(
         if isinstance(values, Factor):
             levels = Groups.of(column, _with_yes(values))
             _check_category(name, levels, measured, test)
-            described.append(of_categories(name, levels, groups, test=test, correct=correct))
+            described.append(
+                of_categories(name, levels, groups, test=test, correct=correct, tested=tested)
+            )
         else:
             test = test or ("wilcoxon" if name in skewed else "t" if equal_variance else "welch")
             one_of(f"The test of the number column {name!r}", test, NUMBER_TESTS)
             described.append(
-                of_numbers(name, values, members, order, skewed=name in skewed, test=test)
+                of_numbers(
+                    name,
+                    values,
+                    members,
+                    order,
+                    skewed=name in skewed,
+                    test=test if tested else None,
+                )
             )
             measurements.append(values)
     if id is None:
@@ -145,12 +158,13 @@ def table_one(
         grouping=groups,
         maybe_codes=maybe_codes,
         left_out=omitted,
+        codebook=codebook_of(data) | Codebook({str(x): str(text) for x, text in labels.items()}),
         settings={
             "by": None if by is None else groups.name,
             "id": id,
             "categorical": categorical,
             "skewed": skewed,
-            "tests": tests,
+            "tests": tests if tested else False,
             "equal_variance": equal_variance,
             "correct": correct,
             "labels": labels,

@@ -14,13 +14,17 @@ from pyrheum.clinical.table_one.balance_figure import draw_balance
 from pyrheum.clinical.table_one.characteristics import Cell, Characteristic
 from pyrheum.clinical.table_one.group_tests import GroupTest
 from pyrheum.clinical.wording import row_unit
+from pyrheum.core.account import Step, Topic
 from pyrheum.core.errors import counted, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
+from pyrheum.core.prose import joined, p_cell
+from pyrheum.core.references import AUSTIN_2009
 from pyrheum.core.result import Result
 from pyrheum.io.writing import FilePath, csv_text
 
 _SUMMARIES = {"mean": "mean (SD)", "median": "median [Q1, Q3]", "count": "n (%)"}
-_PAGE = 40  # Summaries cut longer tables short, and Table 1 is read whole.
+_MISSING = "Missing, n (%)"
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -37,7 +41,7 @@ class TableOne(Result):
         The patients and columns described, and each patient's group.
     """
 
-    _brief_tables = None
+    _most_rows = 2_000  # Table 1 is read whole.
 
     variables: list[Characteristic]
     data: pd.DataFrame
@@ -58,15 +62,8 @@ class TableOne(Result):
     @property
     def table(self) -> pd.DataFrame:
         """The printed table."""
-        sizes = [len(self.data), *np.bincount(self.grouping.codes)]
-        titles = map(self.grouping.title, self._columns)
-        header = [f"{title} (n = {n:,})" for title, n in zip(titles, sizes, strict=False)]
-        header = ["Variable", "Level", *header, "Missing, n (%)"]
-        if self._compared:
-            header += ["p", "Test", "SMD"]
-        return pd.DataFrame(
-            [row for each in self.variables for row in self._printed(each)], columns=header
-        )
+        rows = [row for each in self.variables for row in self._printed(each)]
+        return pd.DataFrame(rows, columns=self._header)
 
     def tidy(self) -> pd.DataFrame:
         """Return a row per variable, level and group, with the variable's test on each."""
@@ -89,18 +86,43 @@ class TableOne(Result):
 
     def headline(self) -> str:
         """Say who is described."""
-        by = f", by {self.grouping.name}" if self.settings["by"] else ""
-        return f"Table 1: {counted(len(self.data), self._unit)}{by}"
+        by = f", by {self.grouping.variable}" if self.settings["by"] else ""
+        return f"Characteristics of {counted(len(self.data), self._unit)}{by}"
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Return the printed table, in pages."""
-        table = self.table
-        for name in ("Variable", "Level"):
-            table[name] = table[name].str.ljust(max(len(name), *map(len, table[name])))
-        return {
-            f"Characteristics, from row {at + 1}" if at else "Characteristics": table[at:][:_PAGE]
-            for at in range(0, len(table), _PAGE)
-        }
+        """Return the printed table, narrowed for a page: the footnotes name the tests."""
+        rows = []
+        for variable in self.variables:
+            own = self._printed(variable)
+            name, level, *cells = own[0]
+            if not level:
+                rows.append([name, *cells])
+                continue
+            n_groups = len(self._columns)
+            rows.append([name, *[""] * n_groups, *cells[n_groups:]])
+            for _, level, *cells in own:
+                rows.append([f"  {level}", *cells[:n_groups], *[""] * (len(cells) - n_groups)])
+        table = pd.DataFrame(rows, columns=[x for x in self._header if x != "Level"])
+        complete = not self._any_missing
+        hidden = ["Test", _MISSING] if complete else ["Test"]
+        caption = f"Characteristics of the {self._unit}s{', with none missing' if complete else ''}"
+        return {caption: table.drop(columns=hidden, errors="ignore")}
+
+    def headings(self) -> dict[str, Heading]:
+        return {"SMD": Heading("SMD", self._smd_meaning)}
+
+    def methods(self) -> list[Step]:
+        kinds = dict.fromkeys(_SUMMARIES[each.shown_as] for each in self.variables)
+        by = f", overall and by {self.grouping.variable}" if self._compared else ""
+        steps = [Step(f"Characteristics were summarised as {joined(kinds, 'or')}{by}.")]
+        if self._compared:
+            tests = f", and by these tests: {'; '.join(self._tests)}" if self._tests else ""
+            sentence = f"Groups were compared by standardised differences{tests}."
+            steps.append(Step(sentence, [AUSTIN_2009]))
+        return steps
+
+    def topics(self) -> set[Topic]:
+        return {Topic.CHARACTERISTICS}
 
     def notes(self) -> list[str]:
         """Return the footnotes, and a reminder of columns that may be codes."""
@@ -108,17 +130,25 @@ class TableOne(Result):
             f"Summarised as numbers, though they have few values: {quoted(self.maybe_codes, 20)}. "
             "List any that are codes in categorical=."
         )
-        return [*self._cautions(), reminder] if self.maybe_codes else self._cautions()
+        notes = [*self._cautions(), reminder] if self.maybe_codes else self._cautions()
+        if self._any_missing and any(each.shown_as == "count" for each in self.variables):
+            notes.append(self._denominator)
+        if self._tests:
+            notes.append(
+                f"Tests: {'; '.join(f'{x} for {joined(y)}' for x, y in self._tests.items())}."
+            )
+        return notes
 
     def plots(self) -> dict[str, Plot]:
         """Return the figure of standardised differences, if there are groups."""
         size = (6.0, min(1.2 + 0.25 * len(self.variables), 60))
-        balance = Plot(TableOne._draw_balance, "Standardised differences between the groups", size)
+        caption = "Standardised differences between the groups. Under 0.1 counts as balanced."
+        balance = Plot(TableOne._draw_balance, caption, size, reported=False)
         return {"balance": balance} if self._compared else {}
 
     def label(self, name: Hashable) -> str:
         """Return the printed name of a column."""
-        return str(self.settings["labels"].get(name, name))
+        return self.codebook.variable(name)
 
     def to_html(self, path: FilePath | None = None) -> str:
         """Return the table and its footnotes as HTML, and write them to ``path`` if given."""
@@ -149,6 +179,42 @@ class TableOne(Result):
         return len(self.grouping.labels) > 1
 
     @property
+    def _any_missing(self) -> bool:
+        return any(next(iter(each.cells.values()))[0].missing for each in self.variables)
+
+    @property
+    def _tested(self) -> bool:
+        return self._compared and self.settings["tests"] is not False
+
+    @property
+    def _tests(self) -> dict[str, list[str]]:
+        """The variables of each test that was run."""
+        found: dict[str, list[str]] = {}
+        for each in self.variables:
+            if each.comparison.test:
+                found.setdefault(each.comparison.test, []).append(self.label(each.name))
+        return found
+
+    @property
+    def _header(self) -> list[str]:
+        sizes = [len(self.data), *np.bincount(self.grouping.codes)]
+        titles = [self._columns[0], *map(self.grouping.title, self._columns[1:])]
+        groups = [f"{title} (n = {n:,})" for title, n in zip(titles, sizes, strict=False)]
+        header = ["Variable", "Level", *groups, _MISSING]
+        if self._tested:
+            header += ["p", "Test"]
+        return [*header, "SMD"] if self._compared else header
+
+    @property
+    def _denominator(self) -> str:
+        return f"Percentages are of the {self._unit}s with a value."
+
+    @property
+    def _smd_meaning(self) -> str:
+        pairs = ", averaged over pairs of groups" if len(self.grouping.labels) > 2 else ""
+        return f"absolute standardised difference{pairs}"
+
+    @property
     def _columns(self) -> list[Hashable]:
         if not self._compared:
             return ["Overall"]
@@ -159,25 +225,29 @@ class TableOne(Result):
 
     def _cautions(self) -> list[str]:
         notes = super().notes() + [each.note for each in self.variables if each.note]
-        untested = [each.name for each in self.variables if not each.comparison.test]
-        if self._compared and untested:
+        untested = [self.label(each.name) for each in self.variables if not each.comparison.test]
+        if self._tested and untested:
             notes.append(f"Not tested, for lack of values or of variation: {quoted(untested, 20)}.")
         if self.settings["by"] and not self._compared:
-            notes.append(f"Every {self._unit} has {self.grouping.name} {self.grouping.labels[0]}.")
+            only = self.grouping.codebook.level(self.grouping.name, self.grouping.labels[0])
+            notes.append(f"Every {self._unit} has {self.grouping.variable} {only}.")
         return notes
 
     def _footnotes(self) -> list[str]:
-        key = f"Percentages are of the {self._unit}s with a value."
+        key = self._denominator
         if self._compared:
-            key += " SMD: absolute standardised difference"
-            key += ", averaged over pairs of groups." if len(self.grouping.labels) > 2 else "."
+            key += f" SMD: {self._smd_meaning}."
         if any(each.comparison.test.endswith(" corrected") for each in self.variables):
             key += " Corrected: with a continuity correction."
         return [key, *self._cautions()]
 
     def _printed(self, variable: Characteristic) -> list[list[str]]:
-        levels = {"" if at is None else str(at): cells for at, cells in variable.cells.items()}
-        if list(variable.cells) in ([0, 1], [1]):
+        name = variable.name
+        levels = {
+            "" if at is None else self.codebook.level(name, at): cells
+            for at, cells in variable.cells.items()
+        }
+        if list(variable.cells) in ([0, 1], [1]) and list(levels)[-1].casefold() in ("1", "yes"):
             levels = {"": variable.cells[1]}
         overall = next(iter(levels.values()))[0]
         digits = self.settings["digits"]
@@ -190,9 +260,10 @@ class TableOne(Result):
         ]
         rows[0][0] = f"{self.label(variable.name)}, {_SUMMARIES[variable.shown_as]}"
         ending = [f"{overall.missing:,} ({100 * overall.missing / len(self.data):.1f})"]
+        if self._tested:
+            ending += [p_cell(variable.comparison.p_value), variable.comparison.test]
         if self._compared:
-            test, p = variable.comparison.test, variable.comparison.p_value
-            ending += ["<0.001" if p < 0.001 else _number(p, 3), test, _number(variable.smd, 3)]
+            ending.append(_number(variable.smd, 3))
         return [rows[0] + ending, *(row + [""] * len(ending) for row in rows[1:])]
 
 

@@ -21,6 +21,7 @@ from pyrheum.clinical.trajectories.trajectory_tables import (
 from pyrheum.core.arguments import names_in, one_of, proportion, whole_number
 from pyrheum.core.errors import DataError
 from pyrheum.core.random import Seed, generator
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.visits import VisitTable
 
 _BEYOND_LIMIT = 5  # By default, the limit of a difference is the fifth replicate from the end.
@@ -145,6 +146,7 @@ def trajectories(
         arms=panel.arms,
         family_size=comparisons,
         left_out=panel.left_out,
+        codebook=codebook_of(visits),
         settings={
             "endpoints": endpoints,
             "id": id,

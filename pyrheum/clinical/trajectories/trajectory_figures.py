@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -41,7 +42,7 @@ def draw_grid(
             row[-1].annotate(groups[group], (1.04, 0.5), xycoords="axes fraction", va="center")
         for endpoint, panel in zip(endpoints, row, strict=True):
             if row is grid[0]:
-                panel.set_title(str(endpoint))
+                panel.set_title(fill(str(endpoint), 22))
             if row is grid[-1]:
                 panel.set_xlabel(xlabel)
             rows = table[(table["group"] == group) & (table["endpoint"] == endpoint)]

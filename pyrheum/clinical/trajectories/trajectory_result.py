@@ -11,9 +11,12 @@ import pandas as pd
 
 from pyrheum.clinical.grouping import Groups
 from pyrheum.clinical.trajectories.trajectory_figures import draw_grid
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import names_in, one_of
 from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, percent
+from pyrheum.core.prose import joined, number_text
 from pyrheum.core.result import Result
 
 if TYPE_CHECKING:
@@ -24,6 +27,25 @@ _DROPOUT = {
     "available": "Each mean is of the patients seen then, over the baseline mean of all; if those "
     "who left differ, compare with dropout='paired' or 'carry'.",
     "paired": "Each mean is of the patients seen then, over their own baseline mean.",
+}
+_DENOMINATORS = {
+    "available": "the baseline mean of all patients",
+    "paired": "the baseline mean of the patients seen then",
+    "carry": "the baseline mean, with each patient's last value carried forward",
+}
+_PERCENTILE = "Plain percentile bands find false differences in small classes."
+_MOST_LINES = 7
+_HEADINGS = {
+    "endpoint": Heading("Score"),
+    "arm": Heading("Arm"),
+    "direction": Heading("Direction"),
+    "times": Heading("Times"),
+    "largest_difference": Heading("Largest difference", "as a share of baseline", percent()),
+    "baseline_mean": Heading("Mean at baseline", written=number_text),
+    "mean": Heading("Mean", written=number_text),
+    "estimate": Heading("Share of baseline", written=percent()),
+    "problem": Heading("Reason"),
+    "n_times": Heading("Number of times"),
 }
 
 
@@ -74,29 +96,56 @@ class Trajectories(Result):
 
     def headline(self) -> str:
         """Say what was followed, and in whom."""
-        by = " and ".join(filter(None, [self.settings["by"], self.settings["arm"]]))
+        given = {"by": self.classes, "arm": self.arms}
+        by = joined(groups.variable for option, groups in given.items() if self.settings[option])
         return (
-            f"Means relative to {self.settings['time']} {self.settings['baseline']} in "
+            f"Means relative to {self._time} {self.settings['baseline']} in "
             f"{len(self.classes.codes):,} patients{f', by {by}' if by else ''}"
         )
+
+    def answer(self) -> Answer:
+        """Say where arms differ, if there are any."""
+        if not self.family_size:
+            return Answer(self.headline())
+        cautions = [_PERCENTILE] if self.settings["band"] == "percentile" else []
+        reference, found = self.arms.title(self.settings["reference"]), self._significant()
+        banded = (self.differences["problem"] == "") & (
+            self.differences["time"] != self.settings["baseline"]
+        )
+        if not banded.any():
+            return Answer(f"There are too few values to compare any arm with {reference}.")
+        allowing = f"allowing for {counted(self.family_size, 'comparison')}"
+        if found.empty:
+            return Answer(f"No difference from {reference} was shown, {allowing}.", cautions)
+        lines = [
+            f"{row['endpoint']} was {row['direction']} with {row['arm']}"
+            + (f" in {row['group']}" if "group" in row else "")
+            + f" at {self._time} {row['times']}."
+            for row in found.to_dict("records")
+        ]
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES - 1 :] = [f"The table has {len(lines) - _MOST_LINES + 1} more."]
+        n = f"{self.differences['significant'].sum():,} of {counted(banded.sum(), 'point')}"
+        return Answer(f"Courses differ from {reference} at {n}, {allowing}.", cautions, lines)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Return the significant times, the curves at the last time, and what has no band."""
         tables = {}
         if self.family_size:
             reference = self.arms.title(self.settings["reference"])
-            found = self.significant
-            found["times"] = [", ".join(map(str, times)) for times in found["times"]]
-            tables[f"Significant differences from {reference}"] = found
+            tables[f"Significant differences from {reference}"] = self._significant()
         last = self.settings["at"][-1]
         final = self.curves[self.curves["time"] == last]
-        final = final.drop(columns=["time", "problem", "mean_low", "mean_high"])
-        tables[f"At {self.settings['time']} {last}"] = final
+        shown = [*_KEYS, "n", "baseline_mean", "mean", "estimate", "conf_low", "conf_high"]
+        tables[f"At {self._time} {last}"] = self._worded(final[shown])
         unbanded = self.curves[self.curves["problem"] != ""]
         if len(unbanded):
             counts = unbanded.groupby([*_KEYS, "problem"], sort=False).size()
-            tables["Without a band"] = counts.reset_index(name="n_times")
-        return tables | {"Overall": self.glance()}
+            tables["Without a band"] = self._worded(counts.reset_index(name="n_times"))
+        return tables
+
+    def headings(self) -> dict[str, Heading]:
+        return _HEADINGS
 
     def notes(self) -> list[str]:
         """Say how the bands were adjusted, who dropped out and what could not be compared."""
@@ -107,14 +156,15 @@ class Trajectories(Result):
                 f"for {counted(self.family_size, 'comparison')}, from "
                 f"{self.settings['times']:,} resamples of patients."
             )
-            if self.settings["band"] == "percentile":
-                notes.append("Plain percentile bands find false differences in small classes.")
+            notes += self.answer().cautions
         elif self.settings["arm"]:
-            notes.append(f"Every patient has the same {self.arms.name}, so nothing is compared.")
+            notes.append(
+                f"Every patient has the same {self.arms.variable}, so nothing is compared."
+            )
         seen = self.curves.groupby("time")["n"].sum()
         if self.settings["dropout"] in _DROPOUT and seen.min() < seen.iloc[0]:
             notes.append(
-                f"At {self.settings['time']} {seen.idxmin()} there are "
+                f"At {self._time} {seen.idxmin()} there are "
                 f"{1 - seen.min() / seen.iloc[0]:.1%} fewer values than at baseline. "
                 + _DROPOUT[self.settings["dropout"]]
             )
@@ -126,6 +176,24 @@ class Trajectories(Result):
             notes.append(f"No band at {counted(len(own), 'point')}{where}: an arm has {problem}.")
         return notes
 
+    def methods(self) -> list[Step]:
+        settings = self.settings
+        scores = joined(map(self.codebook.variable, settings["endpoints"]))
+        baseline = _DENOMINATORS[settings["dropout"]]
+        sentences = [
+            f"The mean of {scores} at each time was divided by {baseline}.",
+            f"Percentile bands came from {settings['times']:,} resamples of whole patients within "
+            f"groups (seed {settings['seed']}).",
+        ]
+        if self.family_size:
+            guard = "; each was widened to the t band if that was wider"
+            sentences.append(
+                f"Bands of differences from {self.arms.title(settings['reference'])} were "
+                f"Bonferroni-adjusted for {counted(self.family_size, 'comparison')}"
+                f"{guard if settings['band'] == 'guarded' else ''}."
+            )
+        return list(map(Step, sentences))
+
     def plots(self) -> dict[str, Plot]:
         """Return the grids of curves and of differences: a row per class, a column per endpoint."""
         rows, columns = self.curves["group"].nunique(), self.curves["endpoint"].nunique()
@@ -134,7 +202,7 @@ class Trajectories(Result):
         curves = f"Mean relative to baseline, with pointwise {level} bootstrap bands."
         plots = {"curves": Plot(Trajectories._draw_curves, curves, size)}
         means = f"Mean in the endpoint's own units, with pointwise {level} t bands."
-        plots["means"] = Plot(Trajectories._draw_means, means, size)
+        plots["means"] = Plot(Trajectories._draw_means, means, size, reported=False)
         if self.family_size:
             caption = f"Difference between arms, with Bonferroni-adjusted {level} bootstrap bands. "
             caption += "Dots mark the times at which a band excludes zero."
@@ -160,6 +228,22 @@ class Trajectories(Result):
         shown = replace(self, curves=curves, differences=differences)
         return Result.plot(shown, kind, ax, **options)
 
+    @property
+    def _time(self) -> str:
+        return self.codebook.variable(self.settings["time"])
+
+    def _significant(self) -> pd.DataFrame:
+        found = self.significant
+        return self._worded(found.assign(times=[", ".join(map(str, x)) for x in found["times"]]))
+
+    def _worded(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Write the keys for a reader, and drop any that was not given."""
+        words = {"group": self.classes.title, "arm": self.arms.title}
+        words["endpoint"] = self.codebook.variable
+        table = table.assign(**{x: list(map(word, table[x].tolist())) for x, word in words.items()})
+        unused = [key for key, x in {"group": "by", "arm": "arm"}.items() if not self.settings[x]]
+        return table.drop(columns=unused)
+
     def _draw_curves(self, ax: Axes) -> None:
         self._draw(self.curves, ax, "curves")
 
@@ -179,4 +263,5 @@ class Trajectories(Result):
             groups = {group: f"{self.classes.title(group)}\nn = {n:,}" for group, n in sizes}
         if self.settings["arm"]:
             arms = {arm: self.arms.title(arm) + suffix for arm in arms}
-        draw_grid(table, ax, kind, groups=groups, arms=arms, xlabel=str(self.settings["time"]))
+        table = table.assign(endpoint=table["endpoint"].map(self.codebook.variable))
+        draw_grid(table, ax, kind, groups=groups, arms=arms, xlabel=self._time)

@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pyrheum.core.codebook import Codebook
+from pyrheum.core.display import DisplayTable
+from pyrheum.core.headings import COMMON, Heading, percent, ratio_text
+from pyrheum.core.prose import estimate_text, joined, number_text, percent_text
+
+RATIOS = pd.DataFrame(
+    {
+        "term": ["Age", "<b>"],
+        "odds_ratio": [1.004, 2.5],
+        "odds_ratio_low": [0.991, 1.25],
+        "odds_ratio_high": [1.017, np.inf],
+        "p_value": [0.5432, 0.00004],
+        "chosen": [False, True],
+    }
+)
+
+
+def shown(table, headings=COMMON, **options):
+    return DisplayTable.of("Caption", table, headings, **{"most_rows": 40} | options)
+
+
+def test_a_ratio_and_its_limits_are_one_column_under_words_with_a_key():
+    table = shown(RATIOS, level=0.9)
+    assert table.header == ["Variable", "OR (90% CI)", "p"]
+    assert table.rows == [
+        ["Age", "1.004 (0.991 to 1.017)", "0.543"],
+        ["<b>", "2.50 (1.25 to >999)", "<0.001"],
+    ]
+    assert [entry.partition(":")[0] for entry in table.key] == ["OR", "CI"]
+
+
+def test_the_chosen_row_is_marked_in_words_and_text_stays_text():
+    table = shown(RATIOS)
+    assert [line.endswith("<- chosen") for line in table.text().splitlines()][-2:] == [False, True]
+    assert '<tr class="chosen"><td>&lt;b&gt; (chosen)</td>' in table.html()
+
+
+def test_a_table_without_headings_keeps_every_column_as_it_is_named():
+    assert shown(RATIOS, {}).header == list(RATIOS)
+
+
+def test_a_long_table_says_how_much_is_left_off():
+    table = shown(pd.DataFrame({"n": range(1200)}), most_rows=3)
+    assert (table.caption, len(table.rows)) == ("Caption (the first 3 of 1,200 rows)", 3)
+
+
+def test_a_missing_limit_can_have_a_meaning():
+    frame = pd.DataFrame({"x": [0.5, np.nan], "x_low": [0.25, np.nan], "x_high": np.nan})
+    table = shown(frame, {"x": Heading("X", written=percent(), absent="NR")})
+    assert table.rows == [["50% (25% to NR)"], ["NR"]]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (number_text(1234.5), "1,234"),
+        (number_text(0.012345), "0.0123"),
+        (number_text(-0.001, 2), "0.00"),
+        (percent_text(0.004), "<1%"),
+        (percent_text(0.996), ">99%"),
+        (percent_text(1.0), "100%"),
+        (ratio_text(0.0004), "<0.001"),
+        (estimate_text(0.741, 0.689, 0.79), "0.74 (95% CI 0.69 to 0.79)"),
+        (joined("abc"), "a, b and c"),
+    ],
+)
+def test_numbers_are_written_as_a_journal_prints_them(written, expected):
+    assert written == expected
+
+
+@given(st.floats(1e-4, 1e8))
+def test_three_figures_are_within_half_a_percent(value):
+    assert float(number_text(value).replace(",", "")) == pytest.approx(value, rel=0.005)
+
+
+def test_a_level_has_its_label_however_a_file_stores_it():
+    codebook = Codebook({"sex": "Sex"}, {"sex": {"1": "Female"}})
+    assert {codebook.level("sex", x) for x in (1, 1.0, "1", True, np.int8(1))} == {"Female"}
+    assert codebook.condition("sex", 2) == "Sex: 2"
+    assert [codebook.condition("low", x) for x in (True, False)] == ["low", "low: No"]
