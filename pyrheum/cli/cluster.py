@@ -17,7 +17,15 @@ from pyrheum.cli.options import (
     read_k,
     run_options,
 )
-from pyrheum.cli.output import classes_csv, model_file, show, write_folder
+from pyrheum.cli.output import (
+    Files,
+    classes_csv,
+    model_file,
+    reports,
+    require_writable,
+    show,
+    write_folder,
+)
 from pyrheum.core.errors import ignoring_warnings
 
 _TIMES = click.option(
@@ -32,6 +40,8 @@ _MODEL = click.option(
     help="Compare classes with a range of severity, or fit only the usual model.",
 )
 _PAPERS_K = range(2, 11)
+_MEANS = {"class": "Class", "variable": "Variable", "mean": "Mean", "sd": "SD"}
+_ROW = "row of the file"
 
 
 def _domains(
@@ -75,6 +85,7 @@ def cluster(
     describe: list[str],
     exclude: list[str],
     out: Path,
+    word: bool,
     check_r: bool,
     read: Reader,
     **options: Any,
@@ -84,7 +95,6 @@ def cluster(
     FILE has a row per patient and a column per item. The results are classes.csv, selection.csv,
     model.json and report.html.
     """
-    from pyrheum.data.numbers import as_numbers
     from pyrheum.data.tables import require_columns
 
     analysis = _Analysis(**options)
@@ -95,32 +105,29 @@ def cluster(
     table = read(file, id=analysis.id, expected=[*named, *describe, *exclude])
     table.index += 1  # Messages count rows as people do.
     require_columns(table, [*describe, *exclude], str(file))
-    for name in describe:
-        as_numbers(table[name], f"The column {name!r}, named by --describe,")
+    _require_describable(table, describe, analysis)
     items = table.drop(columns=[*describe, *exclude])
     title = f"Subgroups in {file.name}"
-    write_folder(out, *_results(analysis, items, title, table, describe, check_r), file)
+    write_folder(out, *_results(analysis, items, title, table, describe, check_r, word), file)
 
 
 @click.command()
 @_MODEL
 @_TIMES
 @run_options
-def demo(out: Path, check_r: bool, **options: Any) -> None:
+def demo(out: Path, word: bool, check_r: bool, **options: Any) -> None:
     """Look for subgroups in 1,894 simulated patients with psoriatic arthritis, on 206 items."""
     _prepare(out, check_r)
     items, scores = rh.datasets.psa(), rh.datasets.psa_truth().select_dtypes("number")
     analysis = _Analysis(id="patient", **options)
     title = "Subgroups in a simulated psoriatic arthritis cohort"
-    write_folder(out, *_results(analysis, items, title, scores, list(scores), check_r))
+    write_folder(out, *_results(analysis, items, title, scores, list(scores), check_r, word))
 
 
 def _prepare(out: Path, check_r: bool) -> None:
     """Refuse now what would otherwise fail after the analysis."""
-    from pyrheum.io.writing import require_unlocked
-
     require_r(check_r, "mixture")
-    require_unlocked([out / "classes.csv", out / "selection.csv"])
+    require_writable(out, "classes.csv", "selection.csv")
 
 
 @dataclass
@@ -177,43 +184,65 @@ class _Analysis:
         return 0 if self.weights else default if self.times is None else self.times
 
 
+def _require_describable(table: Any, columns: list[str], analysis: _Analysis) -> None:
+    """Refuse a date or free text now, not after the analysis."""
+    from pyrheum.data.numbers import as_numbers
+
+    if analysis.weights:  # Table 1 takes no weights, so these get only means.
+        for name in columns:
+            as_numbers(table[name], f"The column {name!r}, named by --describe beside --weights,")
+    elif columns:
+        rh.table_one(table, columns, id=analysis.id)
+
+
 def _results(
-    analysis: _Analysis, items: Any, title: str, data: Any, described: list[str], check_r: bool
-) -> tuple[dict[str, str], Check]:
+    analysis: _Analysis,
+    items: Any,
+    title: str,
+    data: Any,
+    described: list[str],
+    check_r: bool,
+    word: bool,
+) -> tuple[Files, Check]:
     """Print the answer, and return the text of each file."""
     from pyrheum.core.parallel import run_tasks
     from pyrheum.io.writing import csv_text
-    from pyrheum.reporting.report import report_text
 
-    results: list[rh.Result]
+    supplement: list[rh.Result] = []
+    answer: rh.Result
     if analysis.model == "independent":
         classes, stable = analysis.independent(items)
         selection = classes.selection.merge(stable.selection) if stable else classes.selection
-        results = [stable or classes]
-        results[0].parts()  # The report checks the classes, so the terminal can give the verdict.
-        show(repr(results[0]))
-        check = checked(check_r, results[0])
+        answer = stable or classes
+        answer.parts()  # The report checks the classes, so the terminal can give the verdict.
+        results = [answer]
     else:
         # Each analysis has steps that use one core, so the two share the machine.
         steps: list[Any] = [analysis.subgroups, analysis.for_comparison]
         answers = run_tasks(lambda step: step(items), steps, n_jobs=analysis.jobs or -1)
         (found, stable), usual = answers
-        classes, selection, results = (
-            found.classes,
-            found.selection,
-            [*filter(None, [found, stable])],
-        )
-        show(repr(found))
+        classes, selection, answer = found.classes, found.selection, stable or found
+        results = [*filter(None, [found, stable])]
         if isinstance(usual, rh.Result):
-            results.append(usual)
+            supplement.append(usual)
         else:
             click.echo(f"The report leaves out the usual model. {usual}", err=True)
-        check = checked(check_r, results[-1])
-    tables = {"Mean and SD by class": classes.describe(data, described)} if described else {}
+    show(repr(answer))
+    check = checked(check_r, supplement[0] if supplement else answer)
+    tables = {}
+    if described and analysis.weights:
+        tables["Mean and SD by class"] = classes.describe(data, described).rename(columns=_MEANS)
+    elif described:
+        # Tests between assigned labels would ignore that some are wrong.
+        by = classes.labels if analysis.id else classes.labels.rename_axis(_ROW)
+        data = data if analysis.id else data.rename_axis(_ROW)
+        results.append(rh.table_one(data, described, by=by, tests=False))
     texts = {
         "classes.csv": classes_csv(classes),
         "selection.csv": csv_text(selection),
         "model.json": model_file("model.json", classes),
-        "report.html": report_text(*results, *check.results, title=title, tables=tables),
+        **reports(
+            *results, *check.results, supplement=supplement, title=title, tables=tables, word=word
+        ),
     }
     return texts, check

@@ -15,7 +15,7 @@ from pyrheum.cli.options import (
     read_k,
     run_options,
 )
-from pyrheum.cli.output import model_file, rows_csv, show, write_folder
+from pyrheum.cli.output import model_file, reports, require_writable, rows_csv, show, write_folder
 
 _TABLES = ["classes.csv", "curves.csv", "selection.csv"]
 
@@ -62,6 +62,7 @@ def trajectories(
     scores: list[str],
     times: int,
     out: Path,
+    word: bool,
     jobs: int | None,
     check_r: bool,
     read: Reader,
@@ -72,13 +73,12 @@ def trajectories(
     FILE has a row per visit. The results are classes.csv, curves.csv, selection.csv, model.json
     and report.html.
     """
-    from pyrheum.io.writing import csv_text, require_unlocked
-    from pyrheum.reporting.report import report_text
+    from pyrheum.io.writing import csv_text
 
     if not scores:
         raise click.UsageError("Name what is followed, as in --scores das28.")
     require_r(check_r, "growth_flexmix", "growth_lme4")
-    require_unlocked([out / name for name in _TABLES])
+    require_writable(out, *_TABLES)
     named = [options["time"], *scores, *filter(None, [options["baseline"]])]
     table = read(file, id=options["id"], expected=named)
     table.index += 1  # Messages count rows as people do.
@@ -86,16 +86,16 @@ def trajectories(
         own = options[option]
         options[option] = dict.fromkeys(scores, own.pop("", "auto")) | own
     paths = rh.trajectory_classes(table, scores, n_jobs=jobs, **options)
-    show(repr(paths))
     results: list[rh.Result] = [paths]
     if times and paths.k > 1:
         results = [paths.consensus(times=times, seed=options["seed"], n_jobs=jobs)]
+    show(repr(results[0]))
     check, title = checked(check_r, paths), f"Classes of trajectories in {file.name}"
     texts = {
         "classes.csv": rows_csv(paths.labels, paths.posterior.add_prefix("posterior_")),
         "curves.csv": csv_text(paths.curves),
         "selection.csv": csv_text(paths.selection),
         "model.json": model_file("model.json", paths),
-        "report.html": report_text(*results, *check.results, title=title),
+        **reports(*results, *check.results, title=title, word=word),
     }
     write_folder(out, texts, check, file)

@@ -58,6 +58,14 @@ def _folder(_: click.Context, __: click.Parameter, path: Path) -> Path:
     return path if path.is_dir() else output_path(path, "The folder of results")
 
 
+def _word(_: click.Context, __: click.Parameter, wanted: bool) -> bool:
+    if wanted:
+        from pyrheum.reporting.report import require_word
+
+        require_word()
+    return wanted
+
+
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
@@ -67,40 +75,57 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
-_READING = ("encoding", "table", "missing", "decimal", "day_first", "header_line")
+_READING = ("encoding", "table", "missing", "decimal", "day_first", "swapped_dates", "header_line")
 _reading_options = _together(
     click.option("--encoding", help="Of a text file that is not UTF-8, such as cp1252."),
     click.option("--sheet", "table", help="The sheet of a workbook, or data frame of an R file."),
     click.option("--na", "missing", multiple=True, help="Another value that means missing."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--day-first/--month-first", default=None, help="The order in 03/04/2026."),
+    click.option(
+        "--swapped-dates/--no-swapped-dates",
+        default=None,
+        help="Whether a spreadsheet exchanged some days and months.",
+    ),
     click.option("--header-line", type=int, help="The line of the column names."),
 )
+_DECLARING = {
+    "missing_code": "missing",
+    "real": "real",
+    "order": "order",
+    "not_an_id": "independent",
+}
 _declaring_options = _together(
     _column_option("--missing-code", "CODES", "Means missing in these columns: crp=-99."),
     _column_option("--real", "NUMBERS", "A value, though it looks like such a code: age=99."),
     _column_option("--order", "LEVELS", "From least to most: pain=none,some,much."),
     list_option("--not-an-id", "Repeats as a patient's id would, but the rows are independent."),
+    click.option("--labels", type=EXISTING_FILE, help="A table of variable, level and label."),
 )
+
+
+def _dictionary(path: Path, encoding: str | None) -> Any:
+    """Read a table of labels. It need not have levels, which may mix numbers and text."""
+    try:
+        return rh.read_table(path, encoding=encoding, text=["label", "level"])
+    except rh.DataError:
+        return rh.read_table(path, encoding=encoding)
 
 
 def input_options(command: Command) -> Command:
     """Give a command ``read``: ``rh.read_table`` and then ``rh.declare``, with the user's flags."""
 
     @wraps(command)
-    def with_reader(
-        *arguments: Any, missing_code: Any, real: Any, order: Any, not_an_id: Any, **others: Any
-    ) -> Any:
+    def with_reader(*arguments: Any, labels: Path | None, **others: Any) -> Any:
         reading = {name: others.pop(name) for name in _READING}
+        facts = {option: others.pop(name) for name, option in _DECLARING.items()}
 
         def read(file: Path, *, expected: list[Any], **options: Any) -> Any:
-            declared = [*missing_code, *real, *order, *not_an_id]
+            declared = [column for columns in facts.values() for column in columns]
             table = rh.read_table(file, expected=[*declared, *expected], **reading, **options)
-            if not declared:
-                return table
-            return rh.declare(
-                table, missing=missing_code, real=real, order=order, independent=not_an_id
-            )
+            if labels:
+                facts["labels"] = _dictionary(labels, reading["encoding"])
+            return rh.declare(table, **facts) if declared or labels else table
 
         return command(*arguments, read=read, **others)
 
@@ -115,6 +140,7 @@ run_options = _together(
         callback=_folder,
         help="The folder to write to.",
     ),
+    click.option("--word", is_flag=True, callback=_word, help="Write report.docx too."),
     click.option("--seed", default=1, help="As R's set.seed."),
     click.option("--jobs", type=int, help="Cores to use.  [default: all]"),
     click.option("--check-r", is_flag=True, help="Repeat the analysis in R; fail if it disagrees."),

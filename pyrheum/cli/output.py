@@ -15,6 +15,24 @@ from pyrheum.core.errors import DataError
 if TYPE_CHECKING:
     import pandas as pd
 
+Files = Mapping[str, str | bytes]
+_WORD = "report.docx"
+
+
+def require_writable(out: Path, *names: str) -> None:
+    """Refuse, before long work, a folder whose results are open in Excel or Word."""
+    from pyrheum.io.writing import require_unlocked
+
+    require_unlocked([out / name for name in (*names, _WORD)])
+
+
+def reports(*results: Any, word: bool, **content: Any) -> Files:
+    """Return the report as a page and, if wanted, for Word."""
+    from pyrheum.reporting.report import report_file
+
+    names = ["report.html", _WORD] if word else ["report.html"]
+    return {name: report_file(Path(name), *results, **content) for name in names}
+
 
 def show(text: str) -> None:
     """Print a result. A pipe that has closed must not cost the files that follow."""
@@ -32,7 +50,9 @@ def model_file(name: str, model: Any) -> str:
     return text
 
 
-def write_outputs(texts: Mapping[Path, str], *inputs: Path, stale: Iterable[Path] = ()) -> None:
+def write_outputs(
+    texts: Mapping[Path, str | bytes], *inputs: Path, stale: Iterable[Path] = ()
+) -> None:
     """Write all the files or none, and never over an input.
 
     What an earlier run wrote and this one does not is renamed, so that it does not look current.
@@ -50,11 +70,11 @@ def write_outputs(texts: Mapping[Path, str], *inputs: Path, stale: Iterable[Path
 
 
 def write_folder(
-    out: Path, texts: Mapping[str, str], check: Check, *inputs: Path, earlier: Iterable[str] = ()
+    out: Path, texts: Files, check: Check, *inputs: Path, earlier: Iterable[str] = ()
 ) -> None:
     """Write an analysis and its check, and only then fail if the check did."""
     texts = {**texts, **check.files}
-    stale = [out / name for name in sorted({*earlier, SCRIPT} - texts.keys())]
+    stale = [out / name for name in sorted({*earlier, SCRIPT, _WORD} - texts.keys())]
     write_outputs({out / name: text for name, text in texts.items()}, *inputs, stale=stale)
     if check.summary:
         show(check.summary)

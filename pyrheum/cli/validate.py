@@ -10,7 +10,7 @@ import pyrheum as rh
 from pyrheum.cli import designs
 from pyrheum.cli.checking import checked, require_r
 from pyrheum.cli.options import EXISTING_FILE, Reader, input_options, list_option, run_options
-from pyrheum.cli.output import model_file, show, write_folder
+from pyrheum.cli.output import model_file, reports, require_writable, show, write_folder
 from pyrheum.prediction.models.registry import MODELS
 
 _MODEL_FILE = re.compile(rf"model-([\w-]+-)?({'|'.join(MODELS)})\.json")
@@ -74,6 +74,7 @@ def validate(
     gaps: str | None,
     sample_kind: Any,
     out: Path,
+    word: bool,
     seed: int,
     jobs: int | None,
     check_r: bool,
@@ -87,8 +88,7 @@ def validate(
     """
     from pyrheum.data.tables import require_columns
     from pyrheum.formula.parsing import EXTRAS, parse_formula
-    from pyrheum.io.writing import csv_text, require_unlocked
-    from pyrheum.reporting.report import report_text
+    from pyrheum.io.writing import csv_text
 
     groups = options["groups"]
     if independent and groups:
@@ -101,7 +101,7 @@ def validate(
     texts = formula.values() if isinstance(formula, dict) else [formula]
     parsed = [parse_formula(text, ["."], allow=EXTRAS) for text in texts]
     require_r(check_r, "roc", *{"lda", "forest"}.intersection(models))
-    require_unlocked([out / "metrics.csv", out / "predictions.csv"])
+    require_writable(out, "metrics.csv", "predictions.csv")
 
     named = [name for _, names in parsed for name in names] + exclude + options["indicate"]
     named += [*options["auxiliary"], *filter(None, [options["weights"]])]
@@ -124,15 +124,17 @@ def validate(
 
     files, refits, saved = _refitted(result, id)
     check = checked(check_r, result)
-    sections = [result, *_diagnostics(result, jobs), *refits, *check.results]
+    supplement = [*_diagnostics(result, jobs), *refits]
     title, tables = f"Prediction models in {file.name}", {"Models refitted on all rows": saved}
-    files |= {
+    tables_and_report = {
         "metrics.csv": csv_text(result.tidy()),
         "predictions.csv": csv_text(result.predictions),
-        "report.html": report_text(*sections, title=title, tables=tables),
+        **reports(
+            result, *check.results, supplement=supplement, title=title, tables=tables, word=word
+        ),
     }
     earlier = [path.name for path in out.glob("model-*") if _MODEL_FILE.fullmatch(path.name)]
-    write_folder(out, files, check, file, earlier=earlier)
+    write_folder(out, {**files, **tables_and_report}, check, file, earlier=earlier)
 
 
 def _event(texts: tuple[str, ...], outcome: Any, table: Any) -> Any:
@@ -184,5 +186,5 @@ def _refitted(result: "rh.Validation", id: str | None) -> tuple[dict[str, str], 
             # Without its rows it draws no partial dependence, which can outlast the validation.
             models.append(model.without_rows())
             rows.append((str(candidate), name, ""))
-    table = pd.DataFrame(rows, columns=["model", "file", "reason"])
-    return files, models, table if len(files) < len(rows) else table.drop(columns="reason")
+    table = pd.DataFrame(rows, columns=["Model", "File", "Reason"])
+    return files, models, table if len(files) < len(rows) else table.drop(columns="Reason")

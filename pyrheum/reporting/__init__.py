@@ -1,4 +1,6 @@
-"""Self-contained HTML pages, which ``pages`` fills in from the ``templates`` folder.
+"""Reports, and the calculator.
 
-``report`` shows any results. ``calculator`` runs a model, with its formula's ``expressions``.
+``report`` has ``manuscript`` arrange results, with their ``pictures``, a ``methods_paragraph`` and
+``checklists``. ``word`` and ``word_tables`` write that for Word, and ``pages`` fills in the HTML
+``templates``. ``calculator`` is a page that runs a model, with its formula's ``expressions``.
 """

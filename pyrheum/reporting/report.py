@@ -1,22 +1,20 @@
-"""Results as one self-contained HTML page."""
+"""``rh.report``: results as a web page or a Word document."""
 
-from base64 import b64encode
-from collections.abc import Mapping
-from importlib.metadata import version
-from io import BytesIO
-from typing import Any
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import pandas as pd
 
-from pyrheum.core.display import DisplayTable
+from pyrheum.core.arguments import listed
 from pyrheum.core.errors import DataError
-from pyrheum.core.figures import Plot
+from pyrheum.core.extras import import_extra
 from pyrheum.core.result import Result
 from pyrheum.io.writing import FilePath, output_path, write_files
+from pyrheum.reporting.manuscript import Manuscript
 from pyrheum.reporting.pages import render
 
-_MOST_ROWS = 2_000  # Longer tables make a browser slow, and nobody reads them on a page.
-_DOTS_PER_INCH = 200  # Twice the size shown, so sharp in print and on dense screens.
+# Twice the size that a screen shows, and what journals ask for.
+_SCREEN_DPI, _PRINT_DPI = 192, 300
 
 
 def report(
@@ -24,76 +22,60 @@ def report(
     path: FilePath,
     title: str = "pyrheum report",
     tables: Mapping[str, pd.DataFrame] | None = None,
+    supplement: Result | Iterable[Result] = (),
 ) -> None:
-    """Write the notes, tables, figures and settings of results as one HTML file.
+    """Write results as one web page or Word document, with the answer first.
 
-    The page has no script and loads nothing, so it can be mailed, filed or printed.
+    The answer is followed by the main figure, each result's evidence, a methods paragraph with
+    its references, any TRIPOD+AI or GRoLTS checklist, and the long tables. The page has no script
+    and loads nothing, so it can be mailed, filed or printed.
 
     Parameters
     ----------
     *results
-        Any of pyrheum's results, a section each.
+        Any of pyrheum's results, a section each. The first that draws a conclusion leads.
     path : str or Path
-        Any earlier file there is replaced only once the new one is whole.
+        A name that ends in .docx gives Word, which needs the ``docx`` extra; any other, HTML.
+        An earlier file there is replaced only once the new one is whole.
     title : str
     tables : dict, optional
-        More tables by caption, such as ``classes.describe(data)``.
+        Your own tables by caption, such as ``classes.describe(data)``.
+    supplement : result or list of results, optional
+        More sections, whose conclusions stay off the first page: a sensitivity analysis, say.
     """
-    path = output_path(path, "A report", ".html", ".htm")
-    write_files({path: report_text(*results, title=title, tables=tables)})
+    path = output_path(path, "A report", ".html", ".htm", ".docx")
+    content = report_file(path, *results, title=title, tables=tables, supplement=supplement)
+    write_files({path: content})
 
 
-def report_text(
-    *results: Result, title: str, tables: Mapping[str, pd.DataFrame] | None = None
-) -> str:
-    """Return what ``report`` writes."""
+def require_word() -> None:
+    """Refuse, before long work, to write Word without its library."""
+    import_extra("docx", extra="docx", purpose="Writing a Word document")
+
+
+def report_file(
+    path: Path,
+    *results: Result,
+    title: str,
+    tables: Mapping[str, pd.DataFrame] | None = None,
+    supplement: Result | Iterable[Result] = (),
+) -> str | bytes:
+    """Return what ``report`` writes to a file of this name."""
+    supplement = listed(supplement)
     if not results and not tables:
         raise DataError("There is nothing to report. Pass one result or more.")
-    for result in results:
+    for result in [*results, *supplement]:
         if not isinstance(result, Result):
             raise DataError(
                 f"A report shows pyrheum's results, not a {type(result).__name__}. "
                 "Name the file with path=, and give DataFrames as tables={'caption': table}."
             )
-    parts = dict.fromkeys(part for result in results for part in result.parts())
-    sections = [_section(part) for part in parts]
-    shown: set[str] = set()
-    for section in sections:  # A validation and its calibration, say, draw the same figure.
-        section["figures"] = [each for each in section["figures"] if each["png"] not in shown]
-        shown.update(each["png"] for each in section["figures"])
-    for caption, table in (tables or {}).items():
-        sections.append({"headline": caption, "tables": [_table("", pd.DataFrame(table))]})
-    return render("report.html", title=title, sections=sections, version=version("pyrheum"))
+    if not isinstance(tables, Mapping | None):
+        raise DataError("tables must be a dict by caption, as in tables={'Doses': table}.")
+    content = (str(title), results, supplement, tables or {})
+    if path.suffix.lower() != ".docx":
+        return render("report.html", report=Manuscript.of(*content, dpi=_SCREEN_DPI))
+    require_word()
+    from pyrheum.reporting.word import word_file
 
-
-def _section(result: Result) -> dict[str, Any]:
-    return {
-        "headline": result.headline(),
-        "notes": result.notes(),
-        "tables": [_table(caption, table) for caption, table in result.tables().items()],
-        "figures": [_figure(plot, result) for plot in result.plots().values()],
-        "settings": {name: value for name, value in result.settings.items() if value is not None},
-    }
-
-
-def _table(caption: str, table: pd.DataFrame) -> dict[str, Any]:
-    if len(table) > _MOST_ROWS:
-        caption += f" (the first {_MOST_ROWS:,} of {len(table):,} rows)"
-    if any(table.index.names) or not pd.api.types.is_integer_dtype(table.index):
-        table = table.reset_index(allow_duplicates=True)
-    return {
-        "caption": caption,
-        "columns": list(table.columns),
-        "numeric": [pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes],
-        "rows": DisplayTable.of("", table, {}, most_rows=_MOST_ROWS).rows,
-    }
-
-
-def _figure(plot: Plot, result: Result) -> dict[str, Any]:
-    from matplotlib.figure import Figure
-
-    figure, image = Figure(), BytesIO()
-    plot.on(figure, result)
-    figure.savefig(image, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
-    png, width = b64encode(image.getvalue()).decode(), round(100 * figure.get_figwidth())
-    return {"caption": plot.caption, "png": png, "width": width}
+    return word_file(Manuscript.of(*content, dpi=_PRINT_DPI))

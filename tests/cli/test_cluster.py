@@ -3,6 +3,7 @@ import sys
 from io import StringIO
 from pathlib import Path
 
+import docx
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,7 +42,7 @@ def test_cluster_writes_what_python_gives_and_predict_repeats_it():
     assert pd.read_csv("out/selection.csv")["pac"].tolist() == pytest.approx(
         stable.selection["pac"]
     )
-    assert "Mean and SD by class" in Path("out/report.html").read_text("utf-8")
+    assert "age, mean (SD)" in Path("out/report.html").read_text("utf-8")
     predicted = run("predict out/model.json in.csv").stdout
     pd.testing.assert_frame_equal(pd.read_csv(StringIO(predicted), dtype={"patient": str}), classes)
 
@@ -96,7 +97,10 @@ def test_the_demo_finds_seven_simulated_classes():
     [
         ("cluster in.csv --out out", "Not categorical: 'patient', 'age'"),
         ("cluster in.csv --id patient --exclude aeg --out out", "Did you mean 'age'?"),
-        ("cluster in.csv --exclude age --describe patient", "named by --describe, must hold"),
+        (
+            "cluster in.csv --exclude age --describe patient",
+            "The column 'patient' holds numbers and also",
+        ),
         ("cluster in.csv --domain hands", "Write a domain like"),
         ("cluster in.csv --k 5-2", "is not like 3, 2-10"),
         ("cluster in.csv --weights age --times 9", "needs a row per patient"),
@@ -140,3 +144,16 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "cluster" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_word_describes_text_columns_in_the_words_of_a_data_dictionary():
+    TABLE.drop(columns="patient").assign(sex=["V", "M"] * 60).to_csv("in.csv", index=False)
+    Path("labels.csv").write_text("variable,level,label\nsex,,Sex\nsex,V,Female\nq0,1,Present\n")
+    command = "cluster in.csv --describe age,sex --k 2 --times 0 --model independent --out out"
+    assert run(f"{command} --labels labels.csv --word").exit_code == 0
+    tables = docx.Document("out/report.docx").tables
+    (table,) = [x for x in tables if x.cell(1, 0).text == "age, mean (SD)"]
+    assert [table.cell(row, 0).text.strip() for row in (2, 3, 4)] == ["Sex, n (%)", "M", "Female"]
+    assert table.cell(4, 1).text == "60 (50.0)"
+    run(command)
+    assert [path.name for path in Path("out").glob("*docx*")] == ["report.docx.old"]

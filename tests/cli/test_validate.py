@@ -17,6 +17,7 @@ from pyrheum.cli import main
 from pyrheum.cli.advice import with_flags
 from pyrheum.crosscheck.tolerances import TOLERANCES
 from pyrheum.prediction.training.recipe import TrainingOptions
+from pyrheum.reporting.pictures import Picture
 from tests.mixture.cohorts import simulated
 from tests.r_bridge.live import real_r  # noqa: F401
 
@@ -43,7 +44,7 @@ def in_a_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes most of a run's time."""
-    monkeypatch.setattr("pyrheum.reporting.report._figure", lambda *_: {"png": ""})
+    monkeypatch.setattr(Picture, "of", lambda *_: Picture("", b"", 1, 1))
 
 
 def run(command):
@@ -63,7 +64,7 @@ def test_validate_writes_what_python_gives_and_predict_applies_its_models():
     pd.testing.assert_frame_equal(pd.read_csv("out/metrics.csv"), result.tidy())
     assert pd.read_csv("out/predictions.csv").row.tolist() == (result.predictions.row + 1).tolist()
     report = Path("out/report.html").read_text("utf-8").casefold()
-    for part in ["importance", "calibration", "net benefit", "not saved", "odds_ratio"]:
+    for part in ["importance", "calibration", "net benefit", "not saved", "or (95% ci)"]:
         assert part in report
     TABLE.rename(columns=str.upper).to_csv("new.csv", index=False)
     risks = pd.read_csv(StringIO(run("predict out/model-logistic.json new.csv").stdout))

@@ -85,7 +85,7 @@ WRITERS = {
 }
 
 
-@pytest.mark.parametrize("ending", [".docx", ".RDS", ".xlsx", ".pdf", ".csv.gz"])
+@pytest.mark.parametrize("ending", [".doc", ".RDS", ".xlsx", ".pdf", ".csv.gz"])
 @pytest.mark.parametrize("writer", WRITERS)
 def test_no_file_gets_a_format_that_its_name_denies(tmp_path, writer, ending):
     with pytest.raises(rh.DataError, match=r"cannot be written as .* End the name in"):

@@ -1,27 +1,179 @@
 import re
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from io import BytesIO
+from zipfile import ZipFile
 
+import docx
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 
 import pyrheum as rh
+from pyrheum.core.account import Answer, Step, Topic
+from pyrheum.core.figures import Plot
+from pyrheum.core.references import COX_1972, KAPLAN_1958
 from tests.mixture.cohorts import simulated
 
-HOSTILE = "<script>alert(1)</script>$x^$"
+HOSTILE = "<script>alert(1)</script>$x^$&amp;{{ 1 }}"
 
 
-def test_a_report_holds_every_figure_loads_nothing_and_keeps_text_as_text(tmp_path):
-    items = (
-        simulated(100)[0].rename(columns={"q0": HOSTILE}).replace({1: HOSTILE}).astype("category")
+@dataclass(kw_only=True, repr=False, eq=False)
+class Said(rh.Result):
+    """A result that says what it is given."""
+
+    name: str
+    said: Answer | None = None
+    frames: dict = field(default_factory=dict)
+    steps: tuple = ()
+    covered: frozenset = frozenset()
+
+    def tidy(self):
+        return pd.DataFrame()
+
+    glance = tidy
+
+    def headline(self):
+        return self.name
+
+    def answer(self):
+        return self.said or super().answer()
+
+    def tables(self):
+        return self.frames
+
+    def notes(self):
+        return list(self.answer().cautions)
+
+    def methods(self):
+        return list(self.steps)
+
+    def topics(self):
+        return set(self.covered)
+
+    def plots(self):
+        def draw(_, ax):
+            ax.set_title(self.name)
+
+        hidden = Plot(draw, "Hidden", (3, 1), reported=False)
+        return {"hidden": hidden, "shown": Plot(draw, f"Figure of {self.name}", (2, 1))}
+
+
+def rows(n):
+    return pd.DataFrame({"n": range(n), "p_value": 0.0001})
+
+
+@pytest.fixture(params=["html", "docx"])
+def text_of(request, tmp_path):
+    """The report's words in their order, from either format."""
+
+    def read(*results, **options):
+        path = tmp_path / f"report.{request.param}"
+        rh.report(*results, path=path, **options)
+        if request.param == "html":
+            markup = path.read_text("utf-8").partition("<body>")[2]
+        else:
+            markup = ZipFile(path).read("word/document.xml").decode()
+        spaced = re.sub("</(p|td|th|h.|w:p)>", " ", markup)
+        return " ".join(re.sub("<[^>]*>", "", spaced).split())
+
+    return read
+
+
+def test_the_answer_comes_first_and_long_tables_last(text_of):
+    flow = Said(name="Flow")
+    lead = Said(
+        name="Classes",
+        said=Answer("Two classes.", ["One is small."], ["The first is mild."]),
+        frames={"Short": rows(3), "Lengthy": rows(21)},
     )
-    stable = rh.consensus(items, [2, 3], times=3)
-    tables = {HOSTILE: pd.DataFrame({HOSTILE: [1.23456]}, index=["named row"])}
+    other = Said(name="Model", said=Answer("No better than chance.", ["Few events."], ["AUC 0.5."]))
+    aside = Said(name="Aside", said=Answer("Ten slices.", ["Not subgroups."]))
+    text = text_of(flow, lead, other, supplement=aside)
+    order = ["Two classes.", "One is small.", "The first is mild.", "No better than chance."]
+    order += ["Few events.", "Figure 1. Figure of Classes", "Figure 2. Figure of Flow"]
+    order += ["Table 1. Short", "AUC 0.5.", "Ten slices.", "Methods", "Table S1. Lengthy"]
+    places = [text.index(words) for words in order]
+    assert places == sorted(places)
+    assert [text.count(x) for x in ("Two classes.", "One is small.", "Hidden")] == [1, 1, 0]
+
+
+def test_a_later_result_with_the_same_conclusion_adds_to_the_first_page(text_of):
+    found = Said(name="Classes", said=Answer("Two classes.", details=["Mild."]))
+    stable = Said(name="Consensus", said=Answer("Two classes.", details=["Mild.", "Stable."]))
+    assert "Two classes. Mild. Stable. Figure 1." in text_of(found, stable)
+
+
+def test_the_methods_say_each_step_once_and_number_references_by_first_mention(text_of):
+    curves, ratios = (
+        Step("Curves.", [KAPLAN_1958]),
+        Step("Both.", [COX_1972, KAPLAN_1958], ["scipy"]),
+    )
+    text = text_of(Said(name="A", steps=(curves,)), Said(name="B", steps=(curves, ratios)))
+    software = f"pyrheum {version('pyrheum')}, with scipy {version('scipy')}, in Python 3."
+    assert f"Methods Curves [1]. Both [1, 2]. The analyses used {software}" in text
+    assert text.index(KAPLAN_1958) < text.index(COX_1972)
+    assert "checklist" not in text
+
+
+def test_a_checklist_claims_only_what_the_sections_cover(text_of):
+    model = Said(name="A", covered={Topic.MODEL_BUILDING})
+    text = text_of(model, Said(name="B", covered={Topic.CHARACTERISTICS}))
+    # In full: 12b, 20b and 21. In part: 8a and 9b.
+    assert "Of 52 items, this report covers 3 in full and 2 in part. The other 47" in text
+    assert "20b Their characteristics and missing values Methods; section 2" in text
+    assert "23a Performance, with intervals All" in text
+    assert "GRoLTS" not in text
+
+
+@pytest.mark.parametrize(("more", "n"), [(set(), 13), ({Topic.TRAJECTORIES}, 21)])
+def test_grolts_asks_about_curves_only_of_trajectories(text_of, more, n):
+    assert f"Of {n} items" in text_of(Said(name="A", covered={Topic.CLASSES, *more}))
+
+
+def test_own_tables_keep_row_labels_that_are_whole_numbers_and_take_declared_labels(text_of):
+    doses = pd.DataFrame({"crp": [1.23456, 2.5], "sex": ["V", "M"]}, index=[150, 300])
+    doses = rh.declare(doses, labels={"crp": "CRP"}, value_labels={"sex": {"V": "Female"}})
+    text = text_of(tables={"Doses": doses, "Counted": pd.DataFrame({"x": [7]}), "Empty": {}})
+    assert "Doses CRP sex 150 1.23 Female 300 2.50 M Table 2. Counted x 7" in text
+
+
+def test_a_page_loads_nothing_and_keeps_text_as_text(tmp_path):
+    items = simulated(100)[0].rename(columns={"q0": HOSTILE}).replace({1: HOSTILE})
+    stable = rh.consensus(items.astype("category"), [2, 3], times=3)
+    tables = {HOSTILE: pd.DataFrame({HOSTILE: [HOSTILE]})}
     rh.report(stable, stable.classes, path=tmp_path / "r.html", title=HOSTILE, tables=tables)
     page = (tmp_path / "r.html").read_text("utf-8")
     assert "<script" not in page
-    assert "<h1>&lt;script&gt;" in page
-    assert re.findall(r'src="(.{10})', page) == ["data:image"] * 8
-    assert f"{stable.selection['mean_bic'][0]:.2f}" in page
-    assert re.search("named row.*1.235", page)
+    assert "<h1>&lt;script&gt;alert(1)&lt;/script&gt;$x^$&amp;amp;{{ 1 }}</h1>" in page
+    assert set(re.findall(r'src="(.{10})', page)) == {"data:image"}
+
+
+def test_word_has_real_tables_print_figures_and_text_as_text(tmp_path):
+    frame = pd.DataFrame({"term": [HOSTILE, "bell\a"], "p_value": [0.0001, 0.5]})
+    result = Said(
+        name=HOSTILE, said=Answer("Yes."), frames={"P": frame.assign(chosen=[False, True])}
+    )
+    rh.report(result, path=tmp_path / "r.DOCX", title=HOSTILE)
+    document = docx.Document(tmp_path / "r.DOCX")
+    (table,), (figure,) = document.tables, document.inline_shapes
+    cells = [[cell.text for cell in row.cells] for row in table.rows]
+    assert cells == [["Variable", "p"], [HOSTILE, "<0.001"], ["bell  (chosen)", "0.500"]]
+    assert document.paragraphs[0].text == HOSTILE
+    image = imread(BytesIO(ZipFile(tmp_path / "r.DOCX").read("word/media/image1.png")))
+    assert image.shape[1] / figure.width.inches == pytest.approx(300)
+
+
+def test_in_word_a_wide_table_turns_the_page_and_loses_no_column(tmp_path):
+    wide = pd.DataFrame([[f"{i}.0 (1.0 to 2.0)" for i in range(70)]], index=["row"])
+    rh.report(tables={"Wide": wide}, path=tmp_path / "r.docx")
+    document = docx.Document(tmp_path / "r.docx")
+    blocks = [[cell.text for cell in table.rows[1].cells] for table in document.tables]
+    assert {block[0] for block in blocks} == {"row"}
+    assert [cell for block in blocks for cell in block[1:]] == wide.iloc[0].tolist()
+    (page,) = [page for page in document.sections if page.page_width > page.page_height]
+    room = page.page_width - page.left_margin - page.right_margin
+    assert all(sum(x.width for x in table.columns) <= 1.001 * room for table in document.tables)
 
 
 def test_what_is_not_a_result_is_refused(tmp_path):
