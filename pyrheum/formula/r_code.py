@@ -5,8 +5,6 @@ coefficient without more brackets. Names and labels are quoted, and so stay text
 """
 
 import ast
-import json
-import re
 from dataclasses import dataclass
 from inspect import signature
 from itertools import count, pairwise, product
@@ -16,6 +14,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from pyrheum.core.errors import DataError
+from pyrheum.core.r_syntax import r_name, r_refusal, r_value
 from pyrheum.data.levels import Factor
 from pyrheum.formula.design import Design
 from pyrheum.formula.restricted_splines import tail_weights
@@ -32,9 +31,6 @@ from pyrheum.formula.variables import Variable, constant_value, is_constant
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 _SIGNS |= {ast.USub: "-", ast.UAdd: "+", ast.Not: "!", ast.And: "&", ast.Or: "|"}
 _SIGNS |= {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-_RESERVED = re.compile(
-    r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?"
-)
 
 
 @dataclass(frozen=True)
@@ -81,22 +77,34 @@ def r_strata(design: Design) -> list[str]:
     return [_joined(list(parts), "&") for parts in product(*tests)] if tests else []
 
 
-def r_name(name: str) -> str:
-    """Write a column's name, between backticks if R needs them."""
-    if re.fullmatch(r"[A-Za-z][A-Za-z0-9._]*", name) and not _RESERVED.fullmatch(name):
-        return name
-    return "`" + r_value(name)[1:-1].replace("`", r"\`") + "`"
+def r_variables(design: Design) -> list[str]:
+    """Return an expression for each column of ``design.frame``: a number, or a factor's label."""
+    columns = []
+    for i in dict.fromkeys(i for term in design.formula.terms for i in term):
+        variable = design.formula.variables[i]
+        code = _variable(design, variable, design.states.get(i, {}))
+        if code.factor is None:
+            columns += [f"as.numeric{x}" if code.logical else x for x in code.parts]
+            continue
+        levels = code.factor.levels
+        label = f"{r_value(levels, exact=True)}[max.col(cbind({', '.join(code.parts)}))]"
+        label = r_name(variable.label) if variable.tree is None else label
+        columns.append(f"as.numeric({label})" if isinstance(levels[0], bool) else label)
+    return columns
 
 
-def r_value(value: Any) -> str:
-    """Write a text, a number to 15 digits, true or false, or a list of them."""
-    if isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, bool | np.bool_):
-        return str(value).upper()
-    if np.ndim(value):
-        return f"c({', '.join(map(r_value, value))})"
-    return f"{value:.15g}".replace("inf", "Inf").replace("nan", "NaN")
+def r_checks(design: Design) -> list[str]:
+    """Return lines that stop R where a row is in no level of a computed factor, such as a band."""
+    formula, lines = design.formula, []
+    states = [(each, design.states.get(i, {})) for i, each in enumerate(formula.variables)]
+    states += [(each, {}) for strata in formula.strata for each in strata.arguments]
+    for variable, state in states:
+        code = _variable(design, variable, state)
+        own = _variable(design, Variable.column(variable.columns[0]), {})
+        if code.factor is not None and set(code.parts) != set(own.parts):
+            outside = f"!with(newdata, {' | '.join(code.parts)})"
+            lines.append(r_refusal(outside, f"A value is outside the levels of {variable.label}."))
+    return lines
 
 
 def _variable(design: Design, variable: Variable, state: State) -> _Code:
@@ -106,7 +114,7 @@ def _variable(design: Design, variable: Variable, state: State) -> _Code:
         if levels is None:
             inputs.append(_Code([r_name(name)]))
         else:
-            tests = [f"({r_name(name)} == {r_value(level)})" for level in levels]
+            tests = [f"({r_name(name)} == {r_value(level, exact=True)})" for level in levels]
             inputs.append(_Code(tests, _each_once(levels, columns[name].grades)))
     try:
         return inputs[0] if variable.tree is None else _written(variable.tree, inputs, state)

@@ -15,6 +15,7 @@ import pandas as pd
 from pyrheum.core.arrays import Floats, Integers, Mask
 from pyrheum.core.errors import DataError, FitError
 from pyrheum.core.figures import Plot
+from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.roster import Roster
 from pyrheum.mixture.traits import Traits
 
@@ -72,6 +73,13 @@ class Parameters(ABC):
     @abstractmethod
     def subject(self) -> str:
         """Say what the classes were formed on, such as "12 items"."""
+
+    def r_program(self) -> RProgram:
+        """Write R that leaves ``log_joint``: by patient and class, the log of share times density.
+
+        It may lack any term that is the same in all classes.
+        """
+        raise DataError(f"The {self.name} model cannot be written in R.")
 
     def traits(self) -> Traits:
         """Return what the classes are like, in real units."""

@@ -1,11 +1,14 @@
 """Classes as plain data. Each model writes its own parameters."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyrheum.core.arguments import names_in, one_of
+from pyrheum.core.errors import DataError
+from pyrheum.core.r_syntax import RProgram, r_value
 from pyrheum.data.grades import known_order
 from pyrheum.data.levels import in_r_order
 from pyrheum.mixture.interface import Evidence
@@ -23,6 +26,22 @@ def accepts(model: Any) -> bool:
 
 def disclosures(model: ClassModel | Consensus | Subgroups) -> list[str]:
     return _classes_of(model).disclosures()
+
+
+def in_r(model: ClassModel | Consensus | Subgroups, at: float | None) -> tuple[RProgram, list[str]]:
+    if at is not None:
+        raise DataError("at= is the horizon of a Cox model, and these are classes. Leave it out.")
+    classes = _classes_of(model)
+    program = classes.parameters.r_program()
+    lines = [
+        *program.lines,
+        f"colnames(log_joint) <- {r_value([str(name) for name in classes.classes])}",
+        "odds <- exp(log_joint - apply(log_joint, 1, max))",
+        "odds / rowSums(odds)",
+    ]
+    gives = "predict_pyrheum(newdata) gives each patient's probability of each class."
+    about = [*classes.headline().splitlines(), gives, *program.about]
+    return replace(program, lines=lines, about=about), classes.disclosures()
 
 
 def encode(model: ClassModel | Consensus | Subgroups) -> dict[str, Any]:

@@ -14,8 +14,8 @@ FORMAT = "pyrheum model"
 VERSION = 2
 _LARGEST_FILE = 2**30
 
-# Each kind has a module of this package with accepts(model), disclosures(model), encode(model)
-# and decode(data, version).
+# Each kind has a module of this package with accepts(model), disclosures(model), encode(model),
+# decode(data, version) and in_r(model, at), which gives an R program and its disclosures.
 _KINDS = {"classes": "classes", "predictor": "risk_models"}
 
 
@@ -91,13 +91,18 @@ def load(path: FilePath) -> Any:
     return model
 
 
-def _kind_of(model: Any) -> str:
+def codec_of(model: Any, fate: str) -> ModuleType:
+    """Return the module for a model's kind. ``fate`` says what any other object cannot be."""
+    return _codec(_kind_of(model, fate))
+
+
+def _kind_of(model: Any, fate: str = "saved as a model file") -> str:
     for kind in _KINDS:
         if _codec(kind).accepts(model):
             return kind
     raise ModelFileError(
-        f"A {type(model).__name__} cannot be saved as a model file. "
-        "Save a result of rh.lca, rh.consensus or rh.fit."
+        f"A {type(model).__name__} cannot be {fate}. "
+        "Use a result of rh.fit, rh.lca, rh.subgroups, rh.consensus or rh.trajectory_classes."
     )
 
 

@@ -1,16 +1,21 @@
 """Results of ``rh.fit``, and bare estimators, as docs/model-files.md lays them out."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pyrheum.core.errors import ModelFileError
+from pyrheum.core.errors import DataError, ModelFileError
+from pyrheum.core.r_syntax import RProgram
 from pyrheum.core.random import RRandom
 from pyrheum.formula import plain_data
 from pyrheum.formula.columns import Column
 from pyrheum.prediction.entries import count, flag, numbers, require, text
+from pyrheum.prediction.interpretation.equation import described_columns
+from pyrheum.prediction.interpretation.r_program import r_program
 from pyrheum.prediction.model_frame import IMPUTATIONS
 from pyrheum.prediction.models.registry import MODELS, adapter_named, name_of
+from pyrheum.prediction.outcomes.ordered_levels import Graded
 from pyrheum.prediction.outcomes.outcome import Outcome
 from pyrheum.prediction.outcomes.reading import KINDS
 from pyrheum.prediction.preprocessing.features import Features
@@ -40,11 +45,39 @@ def disclosures(model: Any) -> list[str]:
     return list(adapter_named(name_of(model)).disclosures(model))
 
 
+def in_r(model: Any, at: float | None) -> tuple[RProgram, list[str]]:
+    """Return a model as a program in R, and the reasons why that could give individuals away."""
+    if not isinstance(model, FittedModel):
+        _require_fitted(model)
+        if at is not None:
+            raise DataError("at= is the horizon of a Cox model from rh.fit. Leave it out.")
+        about = [repr(model), "predict_pyrheum(newdata) gives the probability of each class."]
+        program = adapter_named(name_of(model)).r_alone(model)
+        return replace(program, about=about), disclosures(model)
+    pipeline = model.pipeline.at_horizon(at)
+    adapter = pipeline.model
+    about = [model.headline(), *model.history[:1], pipeline.formula.text]
+    about += described_columns(pipeline.features, model.ranges)
+    about.append(f"predict_pyrheum(newdata) gives {_prediction(adapter.outcome)}.")
+    program = r_program(pipeline, about)
+    spared = set(adapter.disclosures(adapter.estimator)) - set(adapter.r_disclosures())
+    return program, [reason for reason in model.disclosures() if reason not in spared]
+
+
+def _prediction(outcome: Outcome) -> str:
+    is_table = isinstance(outcome, Graded)
+    return "the probability of each level" if is_table else f"each row's {outcome.main_title}"
+
+
+def _require_fitted(estimator: Any) -> None:
+    if not hasattr(estimator, "n_features_in_"):
+        raise ModelFileError(f"This {type(estimator).__name__} is not fitted yet. Call fit first.")
+
+
 def encode(model: Any) -> dict[str, Any]:
     """Describe a model, without its training rows or the labels of rows left out."""
     if not isinstance(model, FittedModel):
-        if not hasattr(model, "n_features_in_"):
-            raise ModelFileError(f"This {type(model).__name__} is not fitted yet. Call fit first.")
+        _require_fitted(model)
         return {"estimator": _encode_estimator(name_of(model), model)}
     features, summary = model.pipeline.features, model.training_summary
     seed = repr(model.seed) if isinstance(model.seed, RRandom) else model.seed

@@ -11,6 +11,7 @@ import pandas as pd
 from pyrheum.core.arrays import Floats, Integers, Mask
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.r_syntax import RProgram, r_column, r_refusal
 from pyrheum.data.levels import level_name
 from pyrheum.data.tables import indexed_by
 from pyrheum.mixture.figures import item_figures
@@ -74,6 +75,20 @@ class ItemParameters(Parameters):
     def traits(self) -> Traits:
         profiles = self.profiles()
         return Traits.of_items(self.items, profiles.probabilities, profiles.means, profiles.sds)
+
+
+def r_reading(items: Items, lines: list[str], **rest: Any) -> RProgram:
+    """Return a program that reads these items."""
+    counts = [
+        r_refusal(f"{cell} < 0 | {cell} %% 1 > 0", f"The count {name!r} must be 0, 1, 2 and so on.")
+        for name, cell in zip(items.counts, map(r_column, items.counts), strict=True)
+    ]
+    return RProgram(
+        lines=[*counts, *lines],
+        numbers=[str(name) for name in items.continuous],
+        levels={str(name): levels for name, levels in items.levels.items()},
+        **rest,
+    )
 
 
 ItemFit = TypeVar("ItemFit", bound=ItemParameters)

@@ -12,9 +12,11 @@ import pandas as pd
 from pyrheum.core.arguments import whole_number
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, FitError, ModelFileError, PyrheumError
+from pyrheum.core.r_syntax import RProgram
 from pyrheum.core.random import RRandom, Seed, generator
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models.plain_trees import Tree
+from pyrheum.prediction.models.r_inputs import RInputs
 from pyrheum.prediction.models.registry import MODELS
 from pyrheum.prediction.models.rubin import Pooling
 from pyrheum.prediction.outcomes.binary import Binary
@@ -277,6 +279,28 @@ class Adapter(ABC):
     def r_outcome(self, y: Coded) -> dict[str, Any]:
         """Return the outcome as the R functions take it."""
         raise NotImplementedError
+
+    def r_lines(self, inputs: RInputs) -> list[str]:
+        """Return the lines of ``to_r`` whose last value is the prediction."""
+        if (found := self.coefficients()) is None:
+            raise self.not_in_r()
+        return [f"lp <- {inputs.checked(found.slopes)}", *self.r_prediction()]
+
+    def not_in_r(self) -> DataError:
+        """Return the refusal of a model that has no ``r_lines``."""
+        return DataError(
+            f"{self.title} cannot be written in R. to_r takes regressions, LDA, pyrheum's forest, "
+            "stacks of those, and classes."
+        )
+
+    def r_disclosures(self) -> list[str]:
+        """Return those of the ``disclosures`` that hold for ``r_lines``."""
+        return self.disclosures(self.estimator)
+
+    @classmethod
+    def r_alone(cls, estimator: Any) -> RProgram:
+        """Write a bare estimator, to give the columns of its ``predict_proba``."""
+        raise DataError(f"A bare {type(estimator).__name__} cannot be written in R. Use rh.fit.")
 
     @classmethod
     def encode(cls, estimator: Any) -> dict[str, Any]:

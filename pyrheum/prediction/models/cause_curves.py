@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pyrheum.core.arrays import Floats
+from pyrheum.core.r_syntax import r_call, r_matrix, r_value
 from pyrheum.prediction import entries
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.regression.baseline_hazard import (
@@ -14,6 +15,7 @@ from pyrheum.regression.baseline_hazard import (
     absolute_risks,
     cumulative_hazard,
 )
+from pyrheum.regression.event_times import SAME_TIME
 
 
 class CauseCurve(NamedTuple):
@@ -72,3 +74,30 @@ def risks_by(
     if len(curves) > 1:
         return absolute_risks(baselines, predictors, times, strata)[0, :, 0]
     return -np.expm1(-cumulative_hazard(baselines[0], predictors[0], times, strata)[:, 0])
+
+
+def r_risks_by(
+    at: float, curves: Sequence[CauseCurve], predictors: Sequence[str], n_strata: int
+) -> list[str]:
+    """Write ``risks_by`` in R, given the code of each linear predictor."""
+    baselines, tables = [each.baseline for each in curves], []
+    for stratum in range(n_strata):
+        times = np.unique(np.concatenate([b.times[b.strata == stratum] for b in baselines]))
+        times, own = times[times <= at * (1 + SAME_TIME)], np.array([stratum])
+        hazards = [cumulative_hazard(b, np.array([b.centre]), times, own)[0] for b in baselines]
+        tables.append(r_matrix(np.diff(hazards, prepend=0).T))
+    centres = r_value([each.centre for each in baselines])
+    return [
+        "# A linear predictor for each kind of event, the one of interest first.",
+        f"lp <- {r_call('cbind', predictors)}",
+        f"relative <- exp(pmin(sweep(lp, 2, {centres}), 600))",
+        f"# By stratum, each kind's hazard (columns) at each time of an event up to {at:g}.",
+        f"steps <- {r_call('list', tables)}",
+        "vapply(seq_len(nrow(lp)), function(i) {",
+        "  if (anyNA(lp[i, ])) return(NA_real_)",
+        f"  own <- steps[[{'stratum[i]' if n_strata > 1 else 1}]]",
+        "  total <- drop(own %*% relative[i, ])",
+        "  any_event <- exp(total - cumsum(total)) * -expm1(-total)",
+        "  sum((any_event * own[, 1] * relative[i, 1] / total)[total > 0])",
+        "}, 0)",
+    ]

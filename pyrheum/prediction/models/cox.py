@@ -11,11 +11,11 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, FitError, ignoring_warnings
-from pyrheum.formula.r_code import r_value
+from pyrheum.core.r_syntax import r_refusal, r_value
 from pyrheum.prediction import entries
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models.adapter import Assumption, RJob, TrainingSet
-from pyrheum.prediction.models.cause_curves import CauseCurve, risks_by
+from pyrheum.prediction.models.cause_curves import CauseCurve, r_risks_by, risks_by
 from pyrheum.prediction.models.kernel_model import (
     KernelAdapter,
     KernelModel,
@@ -24,6 +24,7 @@ from pyrheum.prediction.models.kernel_model import (
     predictor_of,
     refuse_given,
 )
+from pyrheum.prediction.models.r_inputs import RInputs
 from pyrheum.prediction.models.rubin import Pooling
 from pyrheum.prediction.outcomes.outcome import Coded
 from pyrheum.prediction.outcomes.time_to_event import CAUSE, TIME, TimeToEvent
@@ -134,13 +135,17 @@ class CoxAdapter(KernelAdapter):
             columns.append(risks_by(at, fit.curves_, predictors, strata))
         return np.column_stack(columns)
 
-    def _require_follow_up(self, at: float, strata: Rows) -> None:
+    def _require_kept(self, at: float) -> None:
         fit = self.estimator
         if not fit.whole_ and at != fit.horizon_:
             raise DataError(
                 f"This model's file holds only the risk by {fit.horizon_:g}. For other horizons, "
                 "fit it without at=."
             )
+
+    def _require_follow_up(self, at: float, strata: Rows) -> None:
+        fit = self.estimator
+        self._require_kept(at)
         end = np.append(fit.ends_, 0)[np.minimum(strata, len(fit.ends_))].min(initial=np.inf)
         if not end:
             raise DataError("No training row is in the stratum of some rows. Merge rare strata.")
@@ -151,11 +156,30 @@ class CoxAdapter(KernelAdapter):
                 "an earlier at=."
             )
 
+    def _written_horizon(self, call: str) -> float:
+        if (at := self.outcome.at) is None:
+            raise DataError(f"A risk needs a horizon. Give at= to rh.fit, or to {call}.")
+        self._require_kept(at)
+        return at
+
+    def r_lines(self, inputs: RInputs) -> list[str]:
+        fit, at = self.estimator, self._written_horizon("to_r()")
+        lines = []
+        if len(fit.ends_) > 1:
+            followed = r_value(np.flatnonzero(fit.ends_ >= at) + 1)
+            message = f"Some row is in a stratum that was not followed up to {at:g}."
+            lines.append(r_refusal(f"!is.na(stratum) & !stratum %in% {followed}", message))
+        if len(self.outcome.labels) == 1:
+            return [*lines, *super().r_lines(inputs)]
+        predictors = [inputs.checked(each.slopes) for each in fit.curves_]
+        return [*lines, *r_risks_by(at, fit.curves_, predictors, len(fit.ends_))]
+
+    def r_disclosures(self) -> list[str]:
+        return super().r_disclosures() if len(self.estimator.curves_) > 1 else []
+
     def r_prediction(self) -> list[str]:
         self._refuse_competing()
-        fit, at = self.estimator, self.outcome.at
-        if at is None:
-            raise DataError("A risk needs a horizon. Give at= to rh.fit, or to equation().")
+        fit, at = self.estimator, self._written_horizon("equation()")
         baseline = fit.curves_[0].only_at(at, len(fit.ends_)).baseline
         hazard = np.where(fit.ends_ >= at, baseline.hazard, np.nan)
         written = r_value(hazard[0]) if len(hazard) == 1 else f"{r_value(hazard)}[stratum]"

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
+from pyrheum.core.r_syntax import RProgram, r_name
 from pyrheum.core.random import Seed
 from pyrheum.forest.hyperparameters import by_class, cutoffs
+from pyrheum.forest.r_object import r_forest
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models import stored_forest
 from pyrheum.prediction.models.adapter import RJob, RValue, TrainingSet, largest
 from pyrheum.prediction.models.classifier import ClassifierAdapter
 from pyrheum.prediction.models.plain_trees import Tree, own_trees
+from pyrheum.prediction.models.r_inputs import RInputs
 from pyrheum.prediction.outcomes.outcome import Coded
 
 _SHARES_AT_ONCE = 2**23
@@ -107,6 +110,22 @@ class ForestAdapter(ClassifierAdapter):
         settings = {"options": options, "seed": forest.random_state}
         return RJob("forest", settings, self.r_outcome(y), values)
 
+    def r_lines(self, inputs: RInputs) -> list[str]:
+        inputs.objects[inputs.name] = r_forest(self.estimator, self.outcome.name, inputs.columns)
+        return [*_votes(inputs.name), f"pyrheum_finite(newdata, votes[, {self.event_code + 1}])"]
+
+    @classmethod
+    def r_alone(cls, estimator: Any) -> RProgram:
+        predictors, name = estimator.predictors_, RInputs.name
+        names = [str(x) if predictors.named else f"x{x}" for x in predictors.names]
+        return RProgram(
+            lines=[*_votes(name), "votes"],
+            numbers=[x for j, x in enumerate(names) if j not in predictors.factors],
+            levels={names[j]: factor.levels for j, factor in predictors.factors.items()},
+            objects={name: r_forest(estimator, "(class)", [*map(r_name, names)])},
+            is_one_object=True,
+        )
+
     @classmethod
     def disclosures(cls, estimator: Any) -> list[str]:
         return [
@@ -121,6 +140,18 @@ class ForestAdapter(ClassifierAdapter):
     @classmethod
     def decode(cls, stored: dict[str, Any]) -> Any:
         return stored_forest.decode(stored)
+
+
+def _votes(name: str) -> list[str]:
+    return [
+        'loadNamespace("randomForest")',
+        "rows <- which(complete.cases(newdata))",
+        f"classes <- {name}$classes",
+        "votes <- matrix(NA_real_, nrow(newdata), length(classes), dimnames = list(NULL, classes))",
+        "if (length(rows)) {",
+        f'  votes[rows, ] <- predict({name}, newdata[rows, , drop = FALSE], type = "prob")',
+        "}",
+    ]
 
 
 ADAPTER = ForestAdapter

@@ -8,11 +8,14 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError
+from pyrheum.core.r_syntax import RProgram
 from pyrheum.core.random import Seed
 from pyrheum.prediction.entries import flag, number, numbers, require
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models.adapter import Adapter, Coefficients, RJob, RValue, TrainingSet
 from pyrheum.prediction.models.lasso_estimator import Lasso
+from pyrheum.prediction.models.linear_adapter import LinearAdapter
+from pyrheum.prediction.models.r_inputs import RInputs
 from pyrheum.prediction.models.registry import MODELS, adapter_named, name_of
 from pyrheum.prediction.models.specification import unfitted
 from pyrheum.prediction.outcomes.outcome import Coded, Outcome
@@ -81,6 +84,16 @@ class LassoAdapter(Adapter):
 
     def r_prediction(self) -> list[str]:
         return self._plain.r_prediction()
+
+    def r_lines(self, inputs: RInputs) -> list[str]:
+        return self._plain.r_lines(inputs)
+
+    def r_disclosures(self) -> list[str]:
+        return self._plain.r_disclosures()
+
+    @classmethod
+    def r_alone(cls, estimator: Any) -> RProgram:
+        return LinearAdapter.r_alone(estimator)
 
     def rescaled(self, intercept: float, slope: float) -> Any:
         return self._plain.rescaled(intercept, slope) if hasattr(self.estimator, "model_") else None

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
-from pyrheum.formula.r_code import r_value
+from pyrheum.core.r_syntax import r_value
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models.adapter import Coefficients, RJob, TrainingSet
 from pyrheum.prediction.models.kernel_model import (

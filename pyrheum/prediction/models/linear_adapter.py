@@ -9,12 +9,15 @@ from scipy.special import expit
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import ModelFileError
+from pyrheum.core.r_syntax import RProgram, r_call, r_name, r_value
 from pyrheum.core.random import Seed
+from pyrheum.data.levels import level_name
 from pyrheum.prediction import entries
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models.adapter import TrainingSet
 from pyrheum.prediction.models.classifier import ClassifierAdapter
 from pyrheum.prediction.models.linear_classifier import LinearClassifier
+from pyrheum.prediction.models.r_inputs import RInputs
 from pyrheum.prediction.models.small_cells import thin_reasons
 
 
@@ -55,6 +58,26 @@ class LinearAdapter(ClassifierAdapter):
 
     def cautions(self) -> list[str]:
         return self.estimator.cautions()
+
+    def r_lines(self, inputs: RInputs) -> list[str]:
+        intercept, slopes = self.line()
+        return [f"lp <- {inputs.checked(slopes)}", f"plogis({r_value(intercept)} + lp)"]
+
+    @classmethod
+    def r_alone(cls, estimator: Any) -> RProgram:
+        names, classes = estimator._terms(), [*map(level_name, estimator.classes_.tolist())]
+        inputs = RInputs([*map(r_name, names)])
+        scores = [
+            f"{r_value(intercept)} + {inputs.predictor(slopes)}"
+            for intercept, slopes in zip(estimator.intercept_, estimator.coef_, strict=True)
+        ]
+        lines = [
+            f"scores <- {r_call('cbind', ['0', *scores] if len(scores) == 1 else scores)}",
+            f"colnames(scores) <- {r_value(classes)}",
+            "odds <- exp(scores - apply(scores, 1, max))",
+            "odds / rowSums(odds)",
+        ]
+        return RProgram(lines=lines, numbers=names)
 
     @classmethod
     def disclosures(cls, estimator: Any) -> list[str]:

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import FitError
-from pyrheum.formula.r_code import r_value
+from pyrheum.core.r_syntax import r_value
 from pyrheum.prediction.entries import count, flag, flags, number, numbers, require
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models.adapter import Coefficients, RJob, RValue, TrainingSet

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
+from pyrheum.core.r_syntax import r_value
 from pyrheum.data.levels import level_name
-from pyrheum.formula.r_code import r_value
 from pyrheum.prediction import entries
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models.adapter import Assumption, RJob, TrainingSet

@@ -12,7 +12,7 @@ from pyrheum.core.errors import DataError
 from pyrheum.formula.columns import Column
 
 _NEIGHBOURS = 5  # As in VIM and scikit-learn.
-_SWEEPS = 10  # As in scikit-learn; the ridge makes the estimates settle sooner.
+SWEEPS = 10  # As in scikit-learn; the ridge makes the estimates settle sooner.
 _WIDEST_CHAIN = 5_000  # Its matrix of slopes takes 200 MB.
 _TIE = 1e-9  # Standardised distances, or shares of a level, that differ only by rounding.
 _BLOCK = 2**21  # Distances held at once.
@@ -141,7 +141,7 @@ class Chain:
         coded = np.ascontiguousarray(coding.coded(values))
         gaps, coded = np.isnan(coded), np.nan_to_num(coded)
         limits, owners = np.array([coded.min(axis=0), coded.max(axis=0)]), coding.owners
-        for _ in range(_SWEEPS if gaps.any() else 1):
+        for _ in range(SWEEPS if gaps.any() else 1):
             means = coded.mean(axis=0)
             # One inverse holds every regression. A penalty of one for each column is the prior
             # that the others explain half of a column's variance.
@@ -159,7 +159,7 @@ class Chain:
         """Return the rows with an estimate in each gap."""
         coded = np.ascontiguousarray(self.coding.coded(values))
         gaps, coded = np.isnan(coded), np.nan_to_num(coded)
-        self._sweep(coded, gaps, _SWEEPS)
+        self._sweep(coded, gaps, SWEEPS)
         return self.coding.decoded(coded)
 
     def _sweep(self, coded: Floats, gaps: NDArray[np.bool_], times: int) -> None:

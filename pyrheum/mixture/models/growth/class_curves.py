@@ -11,12 +11,14 @@ from pyrheum.core.arguments import listed, one_of, proportion
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.figures import course_figures
 from pyrheum.mixture.figures.class_axes import class_heading
 from pyrheum.mixture.interface import Parameters
 from pyrheum.mixture.items import stored_name
 from pyrheum.mixture.models.growth.courses import MOST_SCORES, Reading
 from pyrheum.mixture.models.growth.kernels.growth_arrays import Extent, vector_of
+from pyrheum.mixture.models.growth.r_growth import r_growth
 from pyrheum.mixture.models.growth.random_effects import STRUCTURES, RandomEffects
 from pyrheum.mixture.models.growth.score_scales import ScoreScale
 from pyrheum.mixture.models.growth.time_axis import TimeAxis
@@ -210,6 +212,9 @@ class GrowthParameters(Parameters):
         )
         logged = [scale.name for scale in self.reading.scales if scale.transform == "log"]
         return course_figures.Drawing(curves, assigned, axis.clock.label, logged)
+
+    def r_program(self) -> RProgram:
+        return r_growth(self.reading, self.extent, self.vector)
 
     def stored(self) -> dict[str, Any]:
         reading = self.reading

@@ -130,9 +130,14 @@ class TimeAxis:
             matrix = np.linalg.lstsq(columns, self.basis(times))[0]
         return ["(Intercept)", *names], matrix
 
-    def covers(self, times: Floats) -> Mask:
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The first and last time at which the curves are trusted."""
         margin = _OVERHANG * np.ptp(self.marks)
-        return (times >= self.marks[0] - margin) & (times <= self.marks[-1] + margin)
+        return self.marks[0] - margin, self.marks[-1] + margin
+
+    def covers(self, times: Floats) -> Mask:
+        return (times >= self.limits[0]) & (times <= self.limits[1])
 
     def span(self) -> str:
         return f"{self.marks[0]:.6g} to {self.marks[-1]:.6g}, in {self.clock.label}"

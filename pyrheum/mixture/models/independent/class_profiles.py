@@ -6,9 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
+from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.items import Answers, Items
 from pyrheum.mixture.models.independent.em.patterns import Patterns
 from pyrheum.mixture.models.independent.em.steps import SMALLEST, in_blocks
+from pyrheum.mixture.models.independent.r_classes import r_independent
 from pyrheum.mixture.models.item_model import ItemParameters, Profiles
 
 
@@ -80,6 +82,9 @@ class IndependentParameters(ItemParameters):
         measures = rng.normal(means, self.sds.T[:, classes])
         measures[self.items.is_count] = rng.poisson(means[self.items.is_count])
         return Answers(codes, measures)
+
+    def r_program(self) -> RProgram:
+        return r_independent(self.items, self.shares, self.profiles())
 
     def stored(self) -> dict[str, Any]:
         return self.items.stored() | {

@@ -9,11 +9,13 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.errors import quoted
+from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.interface import MOST_STEPS, Optimiser, Run
 from pyrheum.mixture.items import Items, stored_name
 from pyrheum.mixture.models.independent.class_profiles import IndependentParameters
 from pyrheum.mixture.models.independent.joint_items import JointItems
 from pyrheum.mixture.models.independent.local_independence import IndependentMixture
+from pyrheum.mixture.models.independent.r_classes import r_independent
 from pyrheum.mixture.models.independent.residual_checks import ResidualMixture
 from pyrheum.mixture.models.item_model import ItemParameters, Profiles
 from pyrheum.mixture.models.residuals import Residuals
@@ -52,6 +54,9 @@ class PairedParameters(ItemParameters):
     def notes(self) -> list[str]:
         groups = "; ".join(quoted(group) for group in self.joining.groups)
         return [*super().notes(), f"Declared dependent within classes, and so modelled: {groups}."]
+
+    def r_program(self) -> RProgram:
+        return r_independent(self.items, self.shares, self.joint.profiles(), self.joining.groups)
 
     def stored(self) -> dict[str, Any]:
         groups = [[*map(stored_name, group)] for group in self.joining.groups]

@@ -11,11 +11,13 @@ from pyrheum.core.arrays import Floats, Integers, Mask
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import counted, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.figures.severity_figures import draw_class_severities
 from pyrheum.mixture.items import Answers, Items
 from pyrheum.mixture.models.item_model import ItemParameters, Profiles
 from pyrheum.mixture.models.severity.likelihood import Surface
 from pyrheum.mixture.models.severity.quadrature import FINE, Grids, skewed
+from pyrheum.mixture.models.severity.r_severity import r_severity
 from pyrheum.mixture.models.severity.severity_storage import from_plain, to_plain
 from pyrheum.mixture.models.severity.skeleton import PIECE_ENDS, Skeleton, Unknowns
 
@@ -198,6 +200,9 @@ class SeverityParameters(ItemParameters):
         return plots | {
             "domains": Plot(lambda _, ax: draw_class_severities(ax, table), caption, size)
         }
+
+    def r_program(self) -> RProgram:
+        return r_severity(self.skeleton, self.point, self.grids, self.standardised)
 
     def stored(self) -> dict[str, Any]:
         return to_plain(self.skeleton, self.point, self.shared, self.grid_sizes)
