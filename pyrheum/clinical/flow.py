@@ -49,7 +49,7 @@ class Exclusions(Result):
 
     def headline(self) -> str:
         assessed, included = self.steps.remaining.iloc[[0, -1]]
-        return f"{included:,} of {counted(assessed, row_unit(self.settings['id']))} included"
+        return f"Included: {included:,} of {counted(assessed, row_unit(self.settings['id']))}"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         caption = f"{row_unit(self.settings['id']).title()}s at each step"

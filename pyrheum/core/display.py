@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from html import escape
 from itertools import zip_longest
+from math import floor, log10
 from textwrap import wrap
 from typing import Any, Self
 
@@ -15,6 +16,8 @@ from pyrheum.core.headings import Heading
 from pyrheum.core.prose import interval_name, number_text
 
 _HEADING_WIDTH = 12  # In a terminal, a longer heading over narrow cells takes more lines.
+_NARROW, _MOST_DECIMALS = 0.01, 6
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _LIMITS = ("_low", "_high")
 
 
@@ -115,10 +118,15 @@ def chosen_row(row: list[str]) -> list[str]:
     return [f"{row[0]} (chosen)", *row[1:]]
 
 
+def unbroken(heading: str) -> str:
+    """Keep a short bracket, such as "(95% CI)", on one line."""
+    return re.sub(r"\(.{1,12}\)", lambda match: match[0].replace(" ", _NO_BREAK), heading)
+
+
 def _wrapped(heading: str, room: int) -> list[str]:
-    """Break a heading into lines, but not inside a short bracket such as "(95% CI)"."""
-    glued = re.sub(r"\(.{1,12}\)", lambda match: match[0].replace(" ", "\0"), heading)
-    return [line.replace("\0", " ") for line in wrap(glued, room, break_long_words=False)]
+    return [
+        x.replace(_NO_BREAK, " ") for x in wrap(unbroken(heading), room, break_long_words=False)
+    ]
 
 
 def _limits_of(name: Any, table: pd.DataFrame) -> list[str]:
@@ -141,21 +149,22 @@ def _is_numeric(column: pd.Series) -> bool:
 
 def _cells(column: pd.Series, ends: list[pd.Series], heading: Heading) -> list[str]:
     written = heading.written or _writer(pd.concat([column, *ends]) if ends else column)
-    middles, *limits = (
-        [
-            heading.absent if gap else written(x)
-            for x, gap in zip(each.tolist(), each.isna(), strict=True)
-        ]
-        for each in (column, *ends)
-    )
-    if not limits:
-        return middles
-    return [
-        f"{middle} ({low} to {high})"
-        if middle and low and high and {low, high} != {heading.absent}
-        else middle
-        for middle, low, high in zip(middles, *limits, strict=True)
-    ]
+
+    def text(value: Any) -> str:
+        return heading.absent if pd.isna(value) is True else written(value)
+
+    def with_limits(*values: float) -> str:
+        middle, low, high = map(text, values)
+        if not (middle and low and high) or low == high == heading.absent:
+            return middle
+        if 0 < values[2] - values[1] < _NARROW and "." in middle and middle[-1].isdigit():
+            # As a ratio for one unit of a measurement, which would print as 1.00 (1.00 to 1.00).
+            needed = min(-floor(log10(values[2] - values[1])), _MOST_DECIMALS)
+            if needed > len(middle.partition(".")[2]):
+                middle, low, high = (number_text(value, needed) for value in values)
+        return f"{middle} ({low} to {high})"
+
+    return list(map(with_limits if ends else text, *(each.tolist() for each in (column, *ends))))
 
 
 def _writer(column: pd.Series) -> Callable[[Any], str]:

@@ -32,10 +32,10 @@ def percent(places: int = 0) -> Callable[[float], str]:
 
 
 def ratio_text(ratio: float) -> str:
-    """Write an odds or hazard ratio, with a third decimal where two would show it as 1 or 0."""
+    """Write an odds or hazard ratio."""
     if ratio > 999 or 0 <= ratio < 0.001:
         return ">999" if ratio > 1 else "<0.001"
-    return number_text(ratio, 3 if ratio < 0.1 or 0 < abs(ratio - 1) < 0.02 else 2)
+    return number_text(ratio, 3 if ratio < 0.1 else 2)
 
 
 # Columns that mean the same in every result. A result adds its own in ``Result.headings``.

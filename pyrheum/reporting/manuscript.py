@@ -13,7 +13,7 @@ from pyrheum.core.result import Result
 from pyrheum.data.declarations import codebook_of
 from pyrheum.reporting.checklists import Checklist, checklists
 from pyrheum.reporting.methods_paragraph import Methods
-from pyrheum.reporting.pictures import Picture
+from pyrheum.reporting.pictures import Medium, Picture
 
 _MOST_ROWS = 2_000  # Longer tables make a browser slow, and nobody reads them on a page.
 # Longer tables go to the end. A section's first is its main evidence, and may be a whole Table 1.
@@ -52,7 +52,7 @@ class Manuscript:
         supplement: Sequence[Result],
         tables: Mapping[str, Any],
         *,
-        dpi: int,
+        medium: Medium,
     ) -> Self:
         """Arrange the results so that no sentence of an answer, table or figure stands twice."""
         main = _parts(results)
@@ -64,7 +64,7 @@ class Manuscript:
             section.notes = [x for x in dict.fromkeys(part.notes()) if x not in shown.sentences]
             _place(shown.new_tables(part.displayed(_MOST_ROWS)), section)
             plots = (plot for plot in part.plots().values() if plot.reported)
-            section.pictures = shown.new_pictures([Picture.of(x, part, dpi) for x in plots])
+            section.pictures = shown.new_pictures([Picture.of(x, part, medium) for x in plots])
             for topic in part.topics():
                 topics.setdefault(topic, []).append(section.number)
         if tables:
@@ -113,7 +113,7 @@ class _Shown:
         )
 
     def new_tables(self, tables: list[DisplayTable]) -> list[DisplayTable]:
-        new = [table for table in tables if table not in self.tables]
+        new = [table for table in tables if table.rows and table not in self.tables]
         self.tables += new
         return new
 

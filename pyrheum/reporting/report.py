@@ -13,9 +13,6 @@ from pyrheum.io.writing import FilePath, output_path, write_files
 from pyrheum.reporting.manuscript import Manuscript
 from pyrheum.reporting.pages import render
 
-# Twice the size that a screen shows, and what journals ask for.
-_SCREEN_DPI, _PRINT_DPI = 192, 300
-
 
 def report(
     *results: Result,
@@ -74,8 +71,8 @@ def report_file(
         raise DataError("tables must be a dict by caption, as in tables={'Doses': table}.")
     content = (str(title), results, supplement, tables or {})
     if path.suffix.lower() != ".docx":
-        return render("report.html", report=Manuscript.of(*content, dpi=_SCREEN_DPI))
+        return render("report.html", report=Manuscript.of(*content, medium="screen"))
     require_word()
     from pyrheum.reporting.word import word_file
 
-    return word_file(Manuscript.of(*content, dpi=_PRINT_DPI))
+    return word_file(Manuscript.of(*content, medium="print"))

@@ -31,6 +31,7 @@ _STYLES = {
     "Heading 2": (11, True, 12, 4),
     "Caption": (9.5, False, 8, 4),
     "Conclusion": (11.5, True, 6, 6),
+    "Figure": (10.5, False, 12, 0),
     "Table Text": (8.5, False, 1.5, 1.5),
     "Table Key": (8.5, False, 3, 8),
     "Bibliography": (9, False, 0, 2),
@@ -123,7 +124,7 @@ class _WordWriter:
 
     def picture(self, picture: Picture) -> None:
         scale = min(1, _UPRIGHT / picture.width, _TALLEST_PICTURE / picture.height)
-        paragraph = self.paragraph("")
+        paragraph = self.paragraph("", "Figure")
         paragraph.paragraph_format.keep_with_next = True
         shape = paragraph.add_run().add_picture(BytesIO(picture.png), Inches(scale * picture.width))
         shape._inline.docPr.set("descr", storable(picture.caption))

@@ -12,7 +12,7 @@ from xml.sax.saxutils import escape
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from pyrheum.core.display import DisplayTable, chosen_row
+from pyrheum.core.display import DisplayTable, chosen_row, unbroken
 
 # In inches, at the tables' 8.5 points.
 _DIGIT, _PADDING, _WIDEST_WORDS = 0.066, 0.14, 1.5
@@ -65,7 +65,7 @@ def table_element(table: DisplayTable, room: float) -> Any:
         repeated = "<w:tblHeader/>" if header else ""
         return f"<w:tr><w:trPr><w:cantSplit/>{repeated}</w:trPr>{inside}</w:tr>"
 
-    rows = [row_xml(table.header, header=True)]
+    rows = [row_xml(list(map(unbroken, table.header)), header=True)]
     rows += [row_xml(row, chosen=x) for row, x in zip(_rows(table), table.marked, strict=True)]
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
     sides = "".join(
@@ -90,7 +90,7 @@ def _widths(table: DisplayTable) -> list[tuple[float, float]]:
     for at, (heading, numeric) in enumerate(zip(table.header, table.numeric, strict=True)):
         cells = {row[at] for row in rows}
         longest = max(map(_inches, cells), default=0.0)
-        words = {word for text in (heading, *cells) for word in text.split()}
+        words = {word for text in (unbroken(heading), *cells) for word in text.split(" ")}
         word = min(1.1 * max(map(_inches, words), default=0.0), _WIDEST_WORDS)
         least = max(word, longest if numeric and longest < 2 else min(longest, _WIDEST_WORDS))
         found.append((_PADDING + least, _PADDING + max(least, longest, 1.1 * _inches(heading))))

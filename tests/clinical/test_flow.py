@@ -22,8 +22,8 @@ def test_a_patient_counts_under_the_first_reason_only():
     flow = pickle.loads(pickle.dumps(exclusions(trial, rules)))
     assert flow.tidy().excluded.tolist() == [0, 219, 120, 2]
     assert flow.tidy().remaining.tolist() == [813, 594, 474, 472]
-    assert flow.headline() == "472 of 813 rows included"
-    assert exclusions(trial, rules, id="row").headline() == "472 of 813 patients included"
+    assert flow.headline() == "Included: 472 of 813 rows"
+    assert exclusions(trial, rules, id="row").headline() == "Included: 472 of 813 patients"
     assert flow.data.row.tolist() == list(range(341, 813))
     assert flow.left_out[[0, 219, 340]].tolist() == list(rules)
 

@@ -13,8 +13,8 @@ RATIOS = pd.DataFrame(
     {
         "term": ["Age", "<b>"],
         "odds_ratio": [1.004, 2.5],
-        "odds_ratio_low": [0.991, 1.25],
-        "odds_ratio_high": [1.017, np.inf],
+        "odds_ratio_low": [0.999, 1.25],
+        "odds_ratio_high": [1.007, np.inf],
         "p_value": [0.5432, 0.00004],
         "chosen": [False, True],
     }
@@ -29,7 +29,7 @@ def test_a_ratio_and_its_limits_are_one_column_under_words_with_a_key():
     table = shown(RATIOS, level=0.9)
     assert table.header == ["Variable", "OR (90% CI)", "p"]
     assert table.rows == [
-        ["Age", "1.004 (0.991 to 1.017)", "0.543"],
+        ["Age", "1.004 (0.999 to 1.007)", "0.543"],
         ["<b>", "2.50 (1.25 to >999)", "<0.001"],
     ]
     assert [entry.partition(":")[0] for entry in table.key] == ["OR", "CI"]

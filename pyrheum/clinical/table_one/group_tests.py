@@ -9,6 +9,20 @@ from scipy.special import chdtrc, fdtrc, ndtr, stdtr
 from pyrheum.clinical.table_one.fisher import fisher_p_value
 from pyrheum.core.arrays import Floats, Integers
 
+# Each test's name in the table, and in a sentence.
+IN_WORDS = {
+    "Student's t": "Student's t test",
+    "Welch's t": "Welch's t test",
+    "ANOVA": "analysis of variance",
+    "Welch's ANOVA": "Welch's analysis of variance",
+    "Wilcoxon, exact": "Wilcoxon's exact rank-sum test",
+    "Wilcoxon, corrected": "Wilcoxon's rank-sum test with a continuity correction",
+    "Kruskal-Wallis": "the Kruskal-Wallis test",
+    "Chi-squared, corrected": "the chi-squared test with Yates's correction",
+    "Chi-squared, uncorrected": "the chi-squared test",
+    "Fisher's exact": "Fisher's exact test",
+}
+
 
 class GroupTest(NamedTuple):
     """A named test. With no name, the data allowed none."""

@@ -12,7 +12,7 @@ from pyrheum.clinical.grouping import Groups
 from pyrheum.clinical.table_one import markup
 from pyrheum.clinical.table_one.balance_figure import draw_balance
 from pyrheum.clinical.table_one.characteristics import Cell, Characteristic
-from pyrheum.clinical.table_one.group_tests import GroupTest
+from pyrheum.clinical.table_one.group_tests import IN_WORDS, GroupTest
 from pyrheum.clinical.wording import row_unit
 from pyrheum.core.account import Step, Topic
 from pyrheum.core.errors import counted, quoted
@@ -116,8 +116,9 @@ class TableOne(Result):
         by = f", overall and by {self.grouping.variable}" if self._compared else ""
         steps = [Step(f"Characteristics were summarised as {joined(kinds, 'or')}{by}.")]
         if self._compared:
-            tests = f", and by these tests: {'; '.join(self._tests)}" if self._tests else ""
-            sentence = f"Groups were compared by standardised differences{tests}."
+            sentence = (
+                f"Groups were compared by {joined(['standardised differences', *self._tests])}."
+            )
             steps.append(Step(sentence, [AUSTIN_2009]))
         return steps
 
@@ -192,7 +193,7 @@ class TableOne(Result):
         found: dict[str, list[str]] = {}
         for each in self.variables:
             if each.comparison.test:
-                found.setdefault(each.comparison.test, []).append(self.label(each.name))
+                found.setdefault(IN_WORDS[each.comparison.test], []).append(self.label(each.name))
         return found
 
     @property

@@ -115,8 +115,11 @@ class Trajectories(Result):
         if not banded.any():
             return Answer(f"There are too few values to compare any arm with {reference}.")
         allowing = f"allowing for {counted(self.family_size, 'comparison')}"
+        scores = list(map(self.codebook.variable, self.settings["endpoints"]))
+        what = joined(scores, "or") if len(scores) < 3 else f"{len(scores)} scores"
         if found.empty:
-            return Answer(f"No difference from {reference} was shown, {allowing}.", cautions)
+            conclusion = f"No difference from {reference} was shown in {what}, {allowing}."
+            return Answer(conclusion, cautions)
         lines = [
             f"{row['endpoint']} was {row['direction']} with {row['arm']}"
             + (f" in {row['group']}" if "group" in row else "")
@@ -126,7 +129,9 @@ class Trajectories(Result):
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 1 :] = [f"The table has {len(lines) - _MOST_LINES + 1} more."]
         n = f"{self.differences['significant'].sum():,} of {counted(banded.sum(), 'point')}"
-        return Answer(f"Courses differ from {reference} at {n}, {allowing}.", cautions, lines)
+        return Answer(
+            f"The course of {what} differs from {reference} at {n}, {allowing}.", cautions, lines
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Return the significant times, the curves at the last time, and what has no band."""
