@@ -9,7 +9,7 @@ import numba
 import numba.extending
 from numba.core import event
 
-from pyrheum.core.numba_internals import OptionalCache, WholeKernel
+from pyrheum.core.numba_internals import OptionalCache, WholeKernel, blind_to_constants
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,9 +34,14 @@ def helper(function: Function, **options: Any) -> Function:
     return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 
+def lean_kernel(function: Function, **options: Any) -> Function:
+    """Compile a kernel that makes no array. Without reference counts it compiles sooner."""
+    return kernel(function, _nrt=False, **options)
+
+
 def lean_helper(function: Function, **options: Any) -> Function:
-    """Compile a helper that makes no array, so that its views need no reference counts."""
-    return helper(function, _nrt=False, **options)
+    """Compile a helper that makes no array, and only once whatever constants it is passed."""
+    return cast(Function, blind_to_constants(helper(function, _nrt=False, **options)))
 
 
 def instruction(typer: Callable[..., Any]) -> Any:
@@ -49,6 +54,21 @@ def count_bits(_: Any, word: Any) -> Any:
     """Count the ones in an integer, in one instruction."""
     return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(*arguments)
 
+
+def _marking(*attributes: str) -> Any:
+    """Return a statement that gives the function it stands in some of LLVM's attributes."""
+
+    def mark(context: Any, builder: Any, *_: Any) -> Any:
+        for attribute in attributes:
+            builder.function.attributes.add(attribute)
+        return context.get_dummy_value()
+
+    return instruction(lambda _: (numba.types.none(), mark))
+
+
+# A helper that says ``compiled_once()`` is not copied into its callers. One that says
+# ``compile_plainly()`` also keeps its loops rolled up.
+compiled_once, compile_plainly = _marking("noinline"), _marking("noinline", "optsize")
 
 _announced: set[str] = set()
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any
 
-from numba.core import caching, codegen, compiler
+from numba.core import caching, codegen, compiler, types
 from numba.core.runtime import rtsys
 
 from pyrheum.core import rehearsals
@@ -68,6 +68,13 @@ class OptionalCache(caching.FunctionCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):  # Saving reads the index, which may be beyond repair.
             super().save_overload(sig, data)
+
+
+def blind_to_constants(function: Any) -> Any:
+    """Stop numba from compiling a function anew for each constant that a caller passes."""
+    template = function.get_call_template
+    function.get_call_template = lambda args, kws: template(tuple(map(types.unliteral, args)), kws)
+    return function
 
 
 @contextmanager

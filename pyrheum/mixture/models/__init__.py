@@ -1,4 +1,7 @@
-"""The mixture models, a folder each. Those of items share ``item_model`` and ``residuals``."""
+"""The mixture models, a folder each.
+
+Those of items share ``item_model`` and ``residuals``. Kernels share ``lanes`` and ``elementary``.
+"""
 
 from importlib import import_module
 

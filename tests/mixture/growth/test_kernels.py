@@ -6,7 +6,7 @@ from pyrheum.data.visits import VisitTable
 from pyrheum.mixture.models.growth.courses import Courses
 from pyrheum.mixture.models.growth.growth_mixture import GrowthMixture
 from pyrheum.mixture.models.growth.growth_optimiser import EXACT
-from pyrheum.mixture.models.growth.kernels.marginal import evaluate
+from pyrheum.mixture.models.growth.kernels.ascent import evaluate
 from pyrheum.mixture.models.growth.kernels.truncation import skewed_draws
 from pyrheum.mixture.models.growth.random_effects import STRUCTURES
 from pyrheum.mixture.models.growth.scale_choice import on_scales
@@ -25,12 +25,11 @@ def test_the_gradient_is_that_of_the_likelihood(random, scores):
     optimiser = mixture.optimiser(2, np.arange(len(mixture.weights)) % 3.0)
     vector = optimiser.start(1, 0).state.vector
     accuracy = EXACT._replace(refined=optimiser.extent.factors == 1)
-    gradient, spare = np.empty((2, len(vector)))
 
-    def log_lik(at, slopes=spare):
-        return evaluate(optimiser.patients, optimiser.extent, at, accuracy, slopes)[0]
+    def log_lik(at):
+        return evaluate(optimiser.patients, optimiser.extent, at, accuracy)[0]
 
-    log_lik(vector, gradient)
+    gradient = evaluate(optimiser.patients, optimiser.extent, vector, accuracy)[1]
     steps = 1e-5 * np.eye(len(vector))
     differences = [(log_lik(vector + step) - log_lik(vector - step)) / 2e-5 for step in steps]
     np.testing.assert_allclose(gradient, differences, atol=1e-4)

@@ -16,8 +16,9 @@ from pyrheum.mixture.interface import Mixture
 from pyrheum.mixture.models.growth.class_curves import GrowthParameters
 from pyrheum.mixture.models.growth.courses import Courses
 from pyrheum.mixture.models.growth.growth_optimiser import EXACT, GrowthOptimiser
+from pyrheum.mixture.models.growth.kernels.ascent import evaluate
 from pyrheum.mixture.models.growth.kernels.growth_arrays import in_blocks
-from pyrheum.mixture.models.growth.kernels.marginal import Patients, evaluate
+from pyrheum.mixture.models.growth.kernels.marginal import Patients
 from pyrheum.mixture.models.growth.kernels.truncation import skewed_draws
 from pyrheum.mixture.models.growth.random_effects import RandomEffects
 from pyrheum.mixture.roster import Roster
@@ -52,7 +53,7 @@ class GrowthMixture(Mixture[GrowthParameters]):
             return np.empty((0, parameters.k)), np.empty(0)
         patients = Patients(courses.products, in_blocks(self.weights), courses.censored)
         with running_kernels("the trajectory engine"):
-            found = evaluate(patients, parameters.extent, vector, EXACT, np.empty(len(vector)))[1]
+            found = evaluate(patients, parameters.extent, vector, EXACT)[2]
         rows = found.swapaxes(1, 2).reshape(-1, parameters.k + 1)[:n]
         return rows[:, :-1], rows[:, -1] - courses.rescaling
 

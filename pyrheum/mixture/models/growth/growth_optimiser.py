@@ -10,14 +10,14 @@ from pyrheum.core.parallel import stop_if_cancelled
 from pyrheum.mixture.interface import MOST_STEPS, Optimiser, Run
 from pyrheum.mixture.models.growth.class_curves import GrowthParameters
 from pyrheum.mixture.models.growth.courses import Courses
-from pyrheum.mixture.models.growth.kernels.ascent import ascend
+from pyrheum.mixture.models.growth.kernels.ascent import ascend, evaluate
 from pyrheum.mixture.models.growth.kernels.growth_arrays import (
     Extent,
     in_blocks,
     parts_of,
     vector_of,
 )
-from pyrheum.mixture.models.growth.kernels.marginal import Accuracy, Patients, evaluate
+from pyrheum.mixture.models.growth.kernels.marginal import Accuracy, Patients
 from pyrheum.mixture.models.growth.random_effects import RandomEffects
 
 EXACT = Accuracy(1e-13, True)
@@ -133,12 +133,12 @@ class GrowthOptimiser(Optimiser[GrowthParameters]):
         scales = np.sqrt(self._variances(vector))
         free = np.flatnonzero(scales)[1:]  # Only differences between logits count.
         gradients, accuracy = np.empty((len(free) + 1, len(vector))), Accuracy(1e-15, False)
-        evaluate(self.patients, self.extent, vector, accuracy, gradients[-1])
+        gradients[-1] = evaluate(self.patients, self.extent, vector, accuracy)[1]
         for place, gradient in zip(free, gradients, strict=False):
             stop_if_cancelled()
             moved = vector.copy()
             moved[place] += _NUDGE
-            evaluate(self.patients, self.extent, moved, accuracy, gradient)
+            gradient[:] = evaluate(self.patients, self.extent, moved, accuracy)[1]
         units = np.outer(scales[free], scales[free])
         information = np.nan_to_num((gradients[-1] - gradients[:-1])[:, free] / _NUDGE * units)
         values, vectors = np.linalg.eigh((information + information.T) / 2)

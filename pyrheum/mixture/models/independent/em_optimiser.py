@@ -7,11 +7,11 @@ from pyrheum.core.parallel import stop_if_cancelled
 from pyrheum.mixture.interface import MOST_STEPS, Optimiser, Run
 from pyrheum.mixture.items import Items
 from pyrheum.mixture.models.independent.class_profiles import IndependentParameters
-from pyrheum.mixture.models.independent.em.climbing import climb
-from pyrheum.mixture.models.independent.em.lanes import WIDTH
+from pyrheum.mixture.models.independent.em.climbing import climb, random_start
 from pyrheum.mixture.models.independent.em.patterns import Patterns
-from pyrheum.mixture.models.independent.em.starting import random_start, smoothed
+from pyrheum.mixture.models.independent.em.starting import smoothed
 from pyrheum.mixture.models.independent.em.steps import SMALLEST_VARIANCE, Sample, by_class
+from pyrheum.mixture.models.lanes import WIDTH
 
 # Costs are the additions in one step. A pattern's exp and log are worth 20, and a slot's M step 10.
 _PATTERN_COST, _SLOT_COST = 20, 10

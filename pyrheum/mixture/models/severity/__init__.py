@@ -9,5 +9,6 @@ Its form: ``recoding`` of clinical items, and a ``skeleton`` of domains, of whic
 chooses some with the help of ``domain_search``.
 Its fit: ``severity_optimiser`` climbs from ``class_starts`` by ``quasi_newton``, scaled by
 ``curvature``, and ``own_profiles`` decides where classes differ in pattern.
-Its ``likelihood``: a ``quadrature``, and the kernels ``item_curves`` and ``propagation``.
+Its ``likelihood``: a ``quadrature``, and the kernels ``item_curves``, ``propagation`` and
+``matrix_products``, which ``severity_rehearsal`` compiles ahead.
 """

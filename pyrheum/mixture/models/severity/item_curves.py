@@ -3,13 +3,16 @@
 Arrays end in two axes, the class and the place on the grid of the item's domain.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import kernel
 from pyrheum.mixture.models.elementary import exponentiate, take_logs
+from pyrheum.mixture.models.severity.quadrature import severity_kernel
+
+_MOST_LEVELS = 128  # Codes fit a byte.
 
 
 class Curves(NamedTuple):
@@ -29,47 +32,57 @@ class Expected(NamedTuple):
     moments: Floats  # 3 by classes by items: the score's variance times 1, severity and its square.
 
 
-@kernel
 def level_chances(curves: Curves, intercepts: Floats, normalisers: Floats) -> Floats:
     """Return each level's chance, and write minus the log of that of each item's first."""
-    first, severities = curves.first_levels, curves.severities
-    k, width = severities.shape[1:]
-    chances = np.zeros((first[-1], k, width))
-    packed, largest = np.empty(128 * k * width), np.empty(k * width)
-    added = np.empty(k * width)
+    chances = np.zeros((curves.first_levels[-1], *curves.severities.shape[1:]))
+    room = np.empty((_MOST_LEVELS + 2, curves.severities[0].size))
+    _fill_chances(curves, intercepts, normalisers, chances, room[2:].ravel(), room[0], room[1])
+    return chances
+
+
+@severity_kernel
+def _fill_chances(
+    curves: Curves,
+    intercepts: Floats,
+    normalisers: Floats,
+    chances: Floats,
+    packed: Floats,
+    largest: Floats,
+    added: Floats,
+) -> None:
+    first, severities, k = curves.first_levels, curves.severities, len(intercepts)
     for item in range(len(first) - 1):
-        d, n_levels = curves.domains[item], first[item + 1] - first[item]
+        d, start, end = curves.domains[item], first[item], first[item + 1]
         size = curves.sizes[d]
         cells = k * size
         for i in range(cells):
             largest[i], added[i] = 0.0, 0.0
-        for x in range(n_levels):
+        for x in range(start, end):
             for c in range(k):
-                intercept = intercepts[c, first[item] + x] - intercepts[c, first[item]]
+                intercept = intercepts[c, x] - intercepts[c, start]
+                logits, top = packed[(x - start) * cells + c * size :], largest[c * size :]
                 for q in range(size):
-                    logit = intercept + curves.slopes[first[item] + x] * severities[d, c, q]
-                    packed[x * cells + c * size + q] = logit
-                    largest[c * size + q] = max(largest[c * size + q], logit)
-        for x in range(n_levels):
+                    logits[q] = logit = intercept + curves.slopes[x] * severities[d, c, q]
+                    top[q] = max(top[q], logit)
+        for x in range(end - start):
+            logits = packed[x * cells :]
             for i in range(cells):
-                packed[x * cells + i] -= largest[i]
-        exponentiate(packed, n_levels * cells)
-        for x in range(n_levels):
+                logits[i] -= largest[i]
+            exponentiate(logits, cells)
             for i in range(cells):
-                added[i] += packed[x * cells + i]
-        for x in range(n_levels):
+                added[i] += logits[i]
+        for x in range(start, end):
             for c in range(k):
+                odds, total = packed[(x - start) * cells + c * size :], added[c * size :]
                 for q in range(size):
-                    at = c * size + q
-                    chances[first[item] + x, c, q] = packed[x * cells + at] / added[at]
+                    chances[x, c, q] = odds[q] / total[q]
         take_logs(added, cells)
         for c in range(k):
             for q in range(size):
                 normalisers[item, c, q] = largest[c * size + q] + added[c * size + q]
-    return chances
 
 
-def _expected_counts(
+def expected_counts(
     curves: Curves, chances: Floats, scores: Floats, patients: Floats, absent: Floats
 ) -> Expected:
     """``patients`` are at each place of each domain; of those, the ``absent`` lack an item."""
@@ -83,7 +96,23 @@ def _expected_counts(
         np.zeros(severities.shape),
         np.zeros((3, k, n_items)),
     )
-    n, slope, slope_square, score, score_square = np.zeros((5, severities.shape[2]))
+    _add_expected(curves, chances, scores, patients, absent, out, np.empty((5, chances.shape[2])))
+    return out
+
+
+@partial(severity_kernel, fastmath={"reassoc", "contract", "nsz"})
+def _add_expected(
+    curves: Curves,
+    chances: Floats,
+    scores: Floats,
+    patients: Floats,
+    absent: Floats,
+    out: Expected,
+    room: Floats,
+) -> None:
+    first, severities = curves.first_levels, curves.severities
+    n_items, k = len(first) - 1, severities.shape[1]
+    n, slope, slope_square, score, score_square = room[0], room[1], room[2], room[3], room[4]
     for item in range(n_items):
         d = curves.domains[item]
         for c in range(k):
@@ -111,7 +140,3 @@ def _expected_counts(
                 out.moments[0, c, item] += spread
                 out.moments[1, c, item] += spread * u[q]
                 out.moments[2, c, item] += spread * u[q] ** 2
-    return out
-
-
-expected_counts = kernel(_expected_counts, fastmath={"reassoc", "contract", "nsz"})

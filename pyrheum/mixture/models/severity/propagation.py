@@ -2,20 +2,28 @@
 
 Given the slopes, a patient enters a domain's integral through one number: the total of the slopes
 of their answers. Patients go in blocks, with a column for each patient in each class, so that each
-edge of the tree is one small matrix product.
+edge of the tree is one small matrix product. A lane is a patient, and arrays are read flat.
 """
 
+from functools import partial
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import helper, kernel
+from pyrheum.core.compiled import compiled_once, lean_helper
 from pyrheum.mixture.models.elementary import exponentiate
-from pyrheum.mixture.models.severity.quadrature import Grids
+from pyrheum.mixture.models.lanes import WIDTH, aligned, load, maximum, padded, spread, store
+from pyrheum.mixture.models.severity.matrix_products import (
+    COLUMNS_AT_ONCE,
+    add_row_products,
+    multiply,
+)
+from pyrheum.mixture.models.severity.quadrature import Grids, severity_kernel
 
-_COLUMNS = 256  # So many keep a block's arrays in the second cache.
-_ANY_ORDER = {"reassoc", "contract", "nsz", "nnan"}  # Lets sums and maxima vectorise.
+_COLUMNS = 240  # So many keep a block's arrays in the second cache.
+_fused = partial(lean_helper, fastmath={"contract"})
 
 
 class Answered(NamedTuple):
@@ -49,157 +57,213 @@ class Beliefs(NamedTuple):
     transitions: Floats  # The gradient.
 
 
-def _leaves(
-    model: Model, data: Answered, whole: Floats, first: int, n: int, up: Floats, tops: Floats
-) -> None:
-    """Write the likelihood of each domain's grid, scaled by the largest; and that one's log."""
-    n_domains, k = model.severities.shape[:2]
-    rows, width = np.cumsum(model.grids.sizes) - model.grids.sizes, up.shape[1] // k
-    for d in range(n_domains):
-        totals = data.totals[d, first : first + n]
-        for q in range(model.grids.sizes[d]):
-            for c in range(k):
-                out, u, rest = (
-                    up[rows[d] + q, c * width :],
-                    model.severities[d, c, q],
-                    whole[d, c, q],
-                )
-                for i in range(n):
-                    out[i] = totals[i] * u - rest
-    for i in range(n):
-        for item in data.gaps[data.gap_starts[first + i] : data.gap_starts[first + i + 1]]:
-            d = model.domains[item]
-            for c in range(k):
-                for q in range(model.grids.sizes[d]):
-                    up[rows[d] + q, c * width + i] += model.normalisers[item, c, q]
-    for d in range(n_domains):
-        top, size = tops[d], model.grids.sizes[d]
-        for i in range(len(top)):
-            top[i] = up[rows[d], i]
-        for row in up[rows[d] + 1 : rows[d] + size]:
-            for i in range(len(top)):
-                top[i] = max(top[i], row[i])
-        for row in up[rows[d] : rows[d] + size]:
-            for i in range(len(top)):
-                row[i] -= top[i]
-    exponentiate(up.reshape(-1), rows[n_domains] * up.shape[1])
+class _Leaves(NamedTuple):
+    severities: Floats
+    whole: Floats  # By domain, then class and place: the total of its items' normalisers.
+    normalisers: Floats
+    domains: Integers
+    gap_starts: Integers
+    gaps: Integers
 
 
-def _tally(model: Model, data: Answered, first: int, n: int, down: Floats, out: Beliefs) -> None:
-    """Add up the posteriors of the domains' grids."""
-    n_domains, k = model.severities.shape[:2]
-    rows, width = np.cumsum(model.grids.sizes) - model.grids.sizes, down.shape[1] // k
-    for d in range(n_domains):
-        totals, severities = data.totals[d, first : first + n], out.severities[d, first : first + n]
-        for q in range(model.grids.sizes[d]):
-            for c in range(k):
-                shares, u = down[rows[d] + q, c * width :], model.severities[d, c, q]
-                count = total = 0.0
-                for i in range(n):
-                    count += shares[i]
-                    total += shares[i] * totals[i]
-                    severities[i] += shares[i] * u
-                out.patients[d, c, q] += count
-                out.totals[d, c, q] += total
-    for i in range(n):
-        for item in data.gaps[data.gap_starts[first + i] : data.gap_starts[first + i + 1]]:
-            d = model.domains[item]
-            for c in range(k):
-                for q in range(model.grids.sizes[d]):
-                    out.absent[item, c, q] += down[rows[d] + q, c * width + i]
-
-
-def _classify(
-    data: Answered, first: int, n: int, tops: Floats, root: Floats, shares: Floats, out: Beliefs
-) -> None:
-    """Write each patient's log-likelihood, and their weighted posterior of each class."""
-    k = len(data.log_priors)
-    width = len(root) // k
-    for i in range(n):
-        largest = -1e300
-        for c in range(k):
-            score = data.log_priors[c, first + i]
-            for d in range(len(tops)):
-                score += tops[d, c * width + i]
-            shares[c * width + i], largest = score, max(largest, score)
-        out.log_liks[first + i] = largest
-        for c in range(k):
-            shares[c * width + i] -= largest
-    for c in range(k):
-        for i in range(n, width):
-            shares[c * width + i] = -1e3
-    exponentiate(shares, len(shares))
-    for i in range(n):
-        added = 1e-300
-        for c in range(k):
-            added += shares[c * width + i] * root[c * width + i]
-        out.log_liks[first + i] += np.log(added)
-        for c in range(k):
-            shares[c * width + i] *= root[c * width + i] / added * data.weights[first + i]
-            out.memberships[c, first + i] = shares[c * width + i]
-
-
-_leaves, _tally = helper(_leaves, fastmath=_ANY_ORDER), helper(_tally, fastmath=_ANY_ORDER)
-_classify = helper(_classify)
-
-
-@kernel
 def propagate(model: Model, data: Answered) -> Beliefs:
     """Return the patients' log-likelihoods, and the expectations that make up the gradient."""
-    parents, sizes, starts = model.parents, model.grids.sizes, model.grids.starts
-    (n_domains, k, places), n_patients = model.severities.shape, len(data.weights)
-    out = Beliefs(
-        np.empty(n_patients),
-        np.empty((k, n_patients)),
-        np.zeros((n_domains, n_patients)),
-        np.zeros((n_domains, k, places)),
-        np.zeros((n_domains, k, places)),
-        np.zeros(model.normalisers.shape),
-        np.zeros(len(model.transitions)),
+    (n_domains, k, places), n = model.severities.shape, len(data.weights)
+    width = min(
+        max(_COLUMNS // k // COLUMNS_AT_ONCE, 1) * COLUMNS_AT_ONCE, padded(n, COLUMNS_AT_ONCE)
     )
-    whole = np.zeros((n_domains, k, places))
-    for item in range(len(model.domains)):
+    given, found = (
+        _zeros(k + n_domains + 1, padded(n, width)),
+        _zeros(k + n_domains + 2, padded(n, width)),
+    )
+    given[:k, :n], given[k:-1, :n], given[-1, :n] = data.log_priors, data.totals, data.weights
+    in_domain = np.arange(n_domains)[:, None] == model.domains
+    whole = in_domain @ model.normalisers.reshape(len(model.domains), -1)
+    sizes, columns = model.grids.sizes, k * width
+    rows = np.concatenate([[0], sizes.cumsum()]) * columns
+    sums, absent = _zeros(2, n_domains, k, places, WIDTH), np.zeros(model.normalisers.shape)
+    gradient = np.zeros(len(model.transitions))
+    up, down = _zeros(2, rows[-1])
+    messages, tops = aligned(len(model.parents) * places * columns), aligned(n_domains * columns)
+    leaves = _Leaves(
+        model.severities, whole, model.normalisers, model.domains, data.gap_starts, data.gaps
+    )
+    tree = model.parents, sizes, model.grids.starts, rows, model.transitions
+    _propagate(
+        tree, leaves, given, width, (up, down, messages, tops), found, sums, absent, gradient
+    )
+    found = found[:, :n]
+    patients, totals = sums @ np.ones(WIDTH)
+    log_liks = found[-2] + np.log(found[-1])
+    return Beliefs(log_liks, found[:k], found[k:-2], patients, totals, absent, gradient)
+
+
+def _zeros(*shape: int) -> Floats:
+    return aligned(prod(shape)).reshape(shape)
+
+
+# ``given`` has rows of log priors, totals and weights. ``found`` has rows of memberships and
+# severities, then the largest log term of each likelihood, and the sum of the terms over that one.
+# ``rows`` says where each node's grid begins in ``up`` and ``down``.
+
+
+@_fused
+def _leaves(
+    leaves: _Leaves, rows: Integers, given: Floats, first: int, width: int, up: Floats, tops: Floats
+) -> None:
+    """Write the likelihood of each domain's grid, scaled by the largest; and that one's log."""
+    severities, whole = leaves.severities, leaves.whole
+    n_domains, k, places = severities.shape
+    columns = k * width
+    for d in range(n_domains):
+        totals = (k + d) * given.shape[1] + first
+        for q in range((rows[d + 1] - rows[d]) // columns):
+            for c in range(k):
+                u, rest = spread(severities[d, c, q]), spread(whole[d, c * places + q])
+                for i in range(0, width, WIDTH):
+                    at = rows[d] + q * columns + c * width + i
+                    store(up, at, load(given, totals + i) * u - rest)
+    _allow_for_gaps(leaves, rows, first, width, up, leaves.normalisers, True)
+    for d in range(n_domains):
+        for i in range(0, columns, WIDTH):
+            top = load(up, rows[d] + i)
+            for at in range(rows[d] + i, rows[d + 1], columns):
+                top = maximum(top, load(up, at))
+            for at in range(rows[d] + i, rows[d + 1], columns):
+                store(up, at, load(up, at) - top)
+            store(tops, d * columns + i, top)
+    exponentiate(up, rows[n_domains])
+
+
+@lean_helper
+def _allow_for_gaps(
+    leaves: _Leaves,
+    rows: Integers,
+    first: int,
+    width: int,
+    grid: Floats,
+    by_item: Floats,
+    to_grid: bool,
+) -> None:
+    """For each missing answer, add the item's numbers to the patient's, or the other way round."""
+    compiled_once()
+    domains, gap_starts, gaps = leaves.domains, leaves.gap_starts, leaves.gaps
+    k = by_item.shape[1]
+    for i in range(min(width, len(gap_starts) - 1 - first)):
+        for gap in range(gap_starts[first + i], gap_starts[first + i + 1]):
+            item = gaps[gap]
+            start, end = rows[domains[item]], rows[domains[item] + 1]
+            for c in range(k):
+                for q in range((end - start) // (k * width)):
+                    at = start + (q * k + c) * width + i
+                    if to_grid:
+                        grid[at] += by_item[item, c, q]
+                    else:
+                        by_item[item, c, q] += grid[at]
+
+
+@_fused
+def _classify(
+    given: Floats, first: int, k: int, tops: Floats, root: Floats, shares: Floats, found: Floats
+) -> None:
+    """Write the parts of each log-likelihood, and the weighted posterior of each class."""
+    columns, length = len(root), given.shape[1]
+    width, last = columns // k, given.size - length + first
+    for i in range(0, width, WIDTH):
+        largest = spread(-1e300)
         for c in range(k):
-            for q in range(sizes[model.domains[item]]):
-                whole[model.domains[item], c, q] += model.normalisers[item, c, q]
+            score = load(given, c * length + first + i)
+            for at in range(c * width + i, len(tops), columns):
+                score = score + load(tops, at)
+            store(shares, c * width + i, score)
+            largest = maximum(largest, score)
+        store(found, last + i, largest)
+        for at in range(i, columns, width):
+            store(shares, at, load(shares, at) - largest)
+    exponentiate(shares, columns)
+    for i in range(0, width, WIDTH):
+        added = spread(1e-300)
+        for at in range(i, columns, width):
+            added = added + load(shares, at) * load(root, at)
+        store(found, last + length + i, added)
+        for c in range(k):
+            at = c * width + i
+            share = load(shares, at) * (load(root, at) / added * load(given, last + i))
+            store(shares, at, share)
+            store(found, c * length + first + i, share)
 
-    width = min(max(_COLUMNS // k // 8, 2) * 8, n_patients)
-    columns, rows = k * width, np.cumsum(sizes) - sizes
-    up, down = np.zeros((sizes.sum(), columns)), np.zeros((sizes.sum(), columns))
-    tops, messages = np.zeros((n_domains, columns)), np.zeros((len(parents), places, columns))
-    product = np.empty(places * places)
-    for first in range(0, n_patients, width):
-        n = min(width, n_patients - first)
-        _leaves(model, data, whole, first, n, up, tops)
-        factors = up[rows[n_domains] :].reshape(-1)
-        for i in range(len(factors)):
-            factors[i] = 1.0
+
+@_fused
+def _tally(
+    severities: Floats,
+    rows: Integers,
+    given: Floats,
+    first: int,
+    width: int,
+    down: Floats,
+    found: Floats,
+    sums: Floats,
+) -> None:
+    """Add up the posteriors of the domains' grids. ``sums`` keeps its lanes apart."""
+    n_domains, k, places = severities.shape
+    for d in range(n_domains):
+        own = (k + d) * given.shape[1] + first
+        for q in range((rows[d + 1] - rows[d]) // (k * width)):
+            for c in range(k):
+                to, u = ((d * k + c) * places + q) * WIDTH, spread(severities[d, c, q])
+                count, total = load(sums, to), load(sums, to + sums.size // 2)
+                for i in range(0, width, WIDTH):
+                    share = load(down, rows[d] + (q * k + c) * width + i)
+                    count, total = count + share, total + share * load(given, own + i)
+                    store(found, own + i, load(found, own + i) + share * u)
+                store(sums, to, count)
+                store(sums, to + sums.size // 2, total)
+
+
+@lean_helper
+def _scale(values: Floats, factors: Floats) -> None:
+    for at in range(0, len(values), WIDTH):
+        store(values, at, load(values, at) * load(factors, at))
+
+
+@severity_kernel
+def _propagate(
+    tree: tuple[Integers, Integers, Integers, Integers, Floats],
+    leaves: _Leaves,
+    given: Floats,
+    width: int,
+    space: tuple[Floats, Floats, Floats, Floats],
+    found: Floats,
+    sums: Floats,
+    absent: Floats,
+    gradient: Floats,
+) -> None:
+    parents, sizes, starts, rows, chances = tree
+    up, down, messages, tops = space
+    n_domains, k, places = leaves.severities.shape
+    columns = k * width
+    for first in range(0, given.shape[1], width):
+        _leaves(leaves, rows, given, first, width, up, tops)
+        for at in range(rows[n_domains], len(up), WIDTH):
+            store(up, at, spread(1.0))
         for node in range(len(parents)):
-            own, above = sizes[node], sizes[parents[node]]
-            chances = model.transitions[starts[node] : starts[node + 1]].reshape(above, own)
-            np.dot(chances, up[rows[node] : rows[node] + own], messages[node, :above])
-            parent, message = up[rows[parents[node]] :].reshape(-1), messages[node].reshape(-1)
-            for i in range(above * columns):
-                parent[i] *= message[i]
+            own, parent = sizes[node], parents[node]
+            message = messages[node * places * columns :][: sizes[parent] * columns]
+            below = up[rows[node] : rows[node + 1]]
+            multiply(chances[starts[node] :], own, 1, below, columns, message)
+            _scale(up[rows[parent] : rows[parent + 1]], message)
 
-        _classify(data, first, n, tops, up[-1], down[-1], out)
+        _classify(given, first, k, tops, up[-columns:], down[-columns:], found)
         for node in range(len(parents) - 1, -1, -1):
-            own, above = sizes[node], sizes[parents[node]]
-            chances = model.transitions[starts[node] : starts[node + 1]].reshape(above, own)
-            parent, message = down[rows[parents[node]] :].reshape(-1), messages[node].reshape(-1)
-            for i in range(above * columns):
-                message[i] = parent[i] / (message[i] + 1e-300)
-            below, posterior = (
-                up[rows[node] : rows[node] + own],
-                down[rows[node] : rows[node] + own],
-            )
-            if above > 1:
-                np.dot(messages[node, :above], below.T, product[: above * own].reshape(above, own))
-                for i in range(above * own):
-                    out.transitions[starts[node] + i] += product[i]
-            np.dot(chances.T, messages[node, :above], posterior)
-            flat, likelihoods = posterior.reshape(-1), below.reshape(-1)
-            for i in range(len(flat)):
-                flat[i] *= likelihoods[i]
-        _tally(model, data, first, n, down, out)
-    return out
+            own, parent = sizes[node], parents[node]
+            message = messages[node * places * columns :][: sizes[parent] * columns]
+            below, posterior = up[rows[node] : rows[node + 1]], down[rows[node] : rows[node + 1]]
+            for at in range(0, len(message), WIDTH):
+                share = load(down, rows[parent] + at) / (load(message, at) + spread(1e-300))
+                store(message, at, share)
+            if sizes[parent] > 1:
+                add_row_products(message, below, columns, gradient[starts[node] :])
+            multiply(chances[starts[node] :], 1, own, message, columns, posterior)
+            _scale(posterior, below)
+        _tally(leaves.severities, rows, given, first, width, down, found, sums)
+        _allow_for_gaps(leaves, rows, first, width, down, absent, False)

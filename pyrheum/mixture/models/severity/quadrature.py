@@ -1,12 +1,18 @@
 """Each severity and shared factor is integrated over evenly spaced normal values, its *grid*."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import kernel
+from pyrheum.core.compiled import lean_kernel
 from pyrheum.mixture.models.severity.skeleton import Skeleton, Unknowns
+
+# Starts with more than one class come from the independent model.
+severity_kernel = partial(
+    lean_kernel, meanwhile="pyrheum.mixture.models.independent.em.em_rehearsal"
+)
 
 
 class Fineness(NamedTuple):
@@ -67,10 +73,17 @@ def skewed(values: Floats, skews: Floats) -> Floats:
     return np.expm1(g * values - g * g / 2) / np.copysign(np.sqrt(np.expm1(g * g)), g)
 
 
-@kernel
 def transitions(parents: Integers, grids: Grids, ties: Floats) -> tuple[Floats, Floats]:
     """Return the chance of each node's values given each of its parent's, and the derivatives."""
-    chances, slopes = np.empty(grids.starts[-1]), np.empty(grids.starts[-1])
+    chances, slopes = np.empty((2, grids.starts[-1]))
+    _fill_transitions(parents, grids, ties, chances, slopes)
+    return chances, slopes
+
+
+@severity_kernel
+def _fill_transitions(
+    parents: Integers, grids: Grids, ties: Floats, chances: Floats, slopes: Floats
+) -> None:
     for node in range(len(parents)):
         size, tie = grids.sizes[node], np.tanh(ties[node])
         rest = 1 - tie * tie
@@ -87,4 +100,3 @@ def transitions(parents: Integers, grids: Grids, ties: Floats) -> tuple[Floats, 
             for q in range(size):
                 chances[at + q] /= added
                 slopes[at + q] = chances[at + q] * (slopes[at + q] - mean / added)
-    return chances, slopes

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import helper, kernel
+from pyrheum.core.compiled import compile_plainly, helper
 from pyrheum.mixture.models.elementary import exponentiate, take_logs
 from pyrheum.mixture.models.growth.kernels import truncation as cut
 from pyrheum.mixture.models.growth.kernels.growth_arrays import (
@@ -24,7 +24,6 @@ from pyrheum.mixture.models.growth.kernels.vector_loops import (
     add_product,
     borrowing_helper,
     combine,
-    compile_plainly,
     dot,
     fill,
     set_product,
@@ -254,8 +253,8 @@ def _differentiate_limit(
             gradient.loadings[s, a, r] += weight * derivatives[cut.BY_DIRECTION + r] * row[a]
 
 
-@kernel
-def evaluate(
+@helper
+def log_likelihood(
     patients: Patients, extent: Extent, vector: Floats, accuracy: Accuracy, slopes: Floats
 ) -> tuple[float, Floats]:
     """Return the log-likelihood, and put its gradient in ``slopes``.

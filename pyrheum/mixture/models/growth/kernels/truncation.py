@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.mixture.models.growth.kernels.vector_loops import borrowing_helper, compile_plainly
+from pyrheum.core.compiled import compile_plainly
+from pyrheum.mixture.models.growth.kernels.vector_loops import borrowing_helper
 
 HALF_LOG_TWO_PI = log(2 * pi) / 2
 

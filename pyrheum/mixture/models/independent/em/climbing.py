@@ -6,33 +6,31 @@ patients whose class is uncertain are revisited (lazy EM; Thiesson, Meek and Hec
 
 import numpy as np
 
-from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import helper, kernel
-from pyrheum.mixture.models.independent.em.lanes import WIDTH, load, spread, total
-from pyrheum.mixture.models.independent.em.steps import Sample, aligned, em_step
+from pyrheum.core.arrays import Floats, Integers
+from pyrheum.core.compiled import compiled_once, lean_helper
+from pyrheum.mixture.models.independent.em.patterns import Layout, em_kernel
+from pyrheum.mixture.models.independent.em.starting import start_at_random
+from pyrheum.mixture.models.independent.em.steps import Sample, StepSpace, em_step
+from pyrheum.mixture.models.lanes import WIDTH, aligned, load, padded, spread, total
 
 _UNCERTAIN = 1e-2  # A largest posterior below about 0.99.
 # Setting the others aside costs a step, which repays only if they are many, over a few cycles.
 _LAZY_BELOW, _LAZY_CYCLES = 0.6, 2
 
 
-@helper
+@lean_helper
 def _lazy_step(
-    sample: Sample,
-    settled: Floats,
-    tallies: Floats,
-    following: Floats,
-    scores: Floats,
-    log_sums: Floats,
+    sample: Sample, settled: Floats, tallies: Floats, following: Floats, space: StepSpace
 ) -> float:
     """Step on ``sample``, while everyone else keeps the posteriors tallied in ``settled``."""
-    bound = em_step(sample, tallies, following, scores, log_sums)
+    compiled_once()
+    bound = em_step(sample, tallies, following, space)
     for i in range(len(settled)):
         following[i] += settled[i]
-    return bound + _dot(settled, scores)
+    return bound + _dot(settled, space.scores)
 
 
-@helper
+@lean_helper
 def _dot(left: Floats, right: Floats) -> float:
     sums = spread(0.0)
     for at in range(0, len(left), WIDTH):
@@ -40,7 +38,7 @@ def _dot(left: Floats, right: Floats) -> float:
     return total(sums)
 
 
-@helper
+@lean_helper
 def _extrapolate(now: Floats, one: Floats, two: Floats, longest: float) -> float:
     """Leap from ``now`` along the curve through its next two steps; return the leap's length."""
     change, bend = spread(0.0), spread(0.0)
@@ -57,49 +55,75 @@ def _extrapolate(now: Floats, one: Floats, two: Floats, longest: float) -> float
     return length
 
 
-@kernel
+def random_start(sample: Sample, seed: int) -> Floats:
+    """Return tallies to climb from."""
+    return climb(sample, 0.0, 0.0, 0, seed)[0]
+
+
 def climb(
-    sample: Sample, tallies: Floats, tolerance: float, most_steps: int
+    sample: Sample, tallies: Floats | float, tolerance: float, most_steps: int, seed: int = -1
 ) -> tuple[Floats, float, int, bool]:
     """Improve tallies until a round gains less than ``tolerance`` or the steps run out.
 
     Returns the tallies, a close lower bound on their log-likelihood, the steps, and convergence.
     """
-    size, patterns = len(tallies), sample.patterns
-    now, one, two = aligned(size), aligned(size), aligned(size)
-    scores, settled = aligned(size), aligned(size)
-    log_sums, uncertain = np.empty(len(patterns)), patterns.copy()
-    for i in range(size):
-        now[i] = tallies[i]
+    rows = aligned(4 * padded(sample.k) * sample.layout.n_slots).reshape(4, -1)
+    rows[0], spare = tallies, np.empty_like(sample.patterns)
+    found = _climb(*sample, rows, spare, *StepSpace.of(sample), float(tolerance), most_steps, seed)
+    return rows[0].copy(), *found
+
+
+@em_kernel
+def _climb(
+    layout: Layout,
+    patterns: Integers,
+    counts: Floats,
+    k: int,
+    rows: Floats,
+    uncertain: Integers,
+    scores: Floats,
+    posteriors: Floats,
+    maxima: Floats,
+    log_sums: Floats,
+    tolerance: float,
+    most_steps: int,
+    seed: int,
+) -> tuple[float, int, bool]:
+    """Climb from the first row. Starts are made here too, so that a step is compiled only once."""
+    sample = Sample(layout, patterns, counts, k)
+    space = StepSpace(scores, posteriors, maxima, log_sums)
+    now, one, two, settled = rows[0], rows[1], rows[2], rows[3]
+    if seed >= 0:
+        start_at_random(sample, seed, now, one, two[: layout.n_slots], uncertain, space)
 
     steps, longest, reached = 0, 4.0, -np.inf
     while steps < most_steps:
-        began = em_step(sample, now, one, scores, log_sums)
+        began = em_step(sample, now, one, space)
         count = 0
         for i in range(len(patterns)):
             uncertain[count] = patterns[i]
             count += log_sums[i] > _UNCERTAIN
         lazy = count < _LAZY_BELOW * len(patterns)
-        active = Sample(
-            sample.layout, uncertain[:count] if lazy else patterns, sample.counts, sample.k
-        )
-        constant = began - em_step(active, now, two, scores, log_sums) if lazy else 0.0
-        for i in range(size):
+        active = Sample(layout, uncertain[:count] if lazy else patterns, counts, k)
+        constant = began - em_step(active, now, two, space) if lazy else 0.0
+        for i in range(len(now)):
             settled[i] = one[i] - two[i] if lazy else 0.0
-        constant -= _dot(settled, scores)
+        constant -= _dot(settled, space.scores)
 
         for cycle in range(_LAZY_CYCLES if lazy else 1):
             if cycle:
-                _lazy_step(active, settled, now, one, scores, log_sums)
-            reached = _lazy_step(active, settled, one, two, scores, log_sums) + constant
+                _lazy_step(active, settled, now, one, space)
+            reached = _lazy_step(active, settled, one, two, space) + constant
             length = _extrapolate(now, one, two, longest)
-            leapt = _lazy_step(active, settled, one, now, scores, log_sums) + constant
+            leapt = _lazy_step(active, settled, one, now, space) + constant
             steps += 3
             if leapt >= reached:
                 reached, longest = leapt, longest * 4 if length == longest else longest
             else:
-                now, two, longest = two, now, max(length / 4, 1.0)
+                longest = max(length / 4, 1.0)
+                for i in range(len(now)):
+                    now[i] = two[i]
         # The second limit is the rounding error of the likelihood itself.
         if reached - began < max(tolerance, 2e-15 * abs(began)):
-            return now, reached, steps, True
-    return now, reached, steps, False
+            return reached, steps, True
+    return reached, steps, False

@@ -10,19 +10,24 @@ order of their columns. The same random starts then give the same fit, bit for b
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyrheum.core.arrays import Floats, Integers, Mask
-from pyrheum.core.compiled import kernel
-from pyrheum.mixture.models.independent.em.lanes import WIDTH
+from pyrheum.core.compiled import lean_kernel
+from pyrheum.mixture.models.lanes import WIDTH
 
 Codes = NDArray[np.int8]
+_MOST_CODES = 129  # Those that fit a byte, and "missing".
 
 # Lists are padded to whole groups, so that the loops over them unroll.
 GROUP = 4
+
+# Classes are checked against the severity model as soon as they are printed.
+em_kernel = partial(lean_kernel, meanwhile="pyrheum.mixture.models.severity.severity_rehearsal")
 
 
 class Layout(NamedTuple):
@@ -83,8 +88,9 @@ def find_patterns(
 
     ``scales`` are the measurements' origins and units; by default, ones that suit a fit.
     """
-    level_starts = np.r_[0, np.cumsum(n_levels)]
-    ranks, level_ranks = _rank_levels(codes, level_starts, weights)
+    codes, level_starts = np.ascontiguousarray(codes), np.r_[0, np.cumsum(n_levels)]
+    ranks, level_ranks = np.empty(codes.shape, np.int8), np.empty(level_starts[-1], np.int64)
+    _rank_levels(codes, level_starts, weights, ranks, level_ranks, *np.empty((2, _MOST_CODES)))
     items = _sorted_rows(ranks)
     item_slots = np.r_[1, 1 + np.cumsum((n_levels + (codes.min(axis=1) < 0))[items])]
 
@@ -107,7 +113,8 @@ def find_patterns(
     n_slots = int(item_slots[-1] + 3 * len(measures)) + GROUP
     values = np.nan_to_num(scaled[first])
     moments = np.stack([~np.isnan(scaled[first]), values, values**2], axis=2)
-    offsets = _list_offsets(ranks, first, item_slots, list_starts, n_slots)
+    offsets = np.empty(GROUP * list_starts[-1] + 1, np.uint32)
+    _list_offsets(ranks, first, item_slots, list_starts, n_slots, offsets)
     return Patterns(
         Layout(
             item_slots,
@@ -142,39 +149,49 @@ def _sorted_rows(table: NDArray) -> Integers:
     return np.argsort(_whole_rows(table), kind="stable")
 
 
-@kernel
-def _rank_levels(codes: Codes, level_starts: Integers, weights: Floats) -> tuple[Codes, Integers]:
+@em_kernel
+def _rank_levels(
+    codes: Codes,
+    level_starts: Integers,
+    weights: Floats,
+    ranks: Codes,
+    level_ranks: Integers,
+    counts: Floats,
+    first: Floats,
+) -> None:
     """Number each item's levels from the commonest, ties by first appearance; missing is last."""
-    ranks = np.empty(codes.shape, np.int8)
-    level_ranks = np.empty(level_starts[-1], np.int64)
     for item in range(len(codes)):
-        n_levels = level_starts[item + 1] - level_starts[item]
+        start = level_starts[item]
+        n_levels = level_starts[item + 1] - start
+        for level in range(n_levels):
+            counts[level], first[level] = 0.0, 0.0
         # A code of -1 reaches the last place of these arrays.
-        counts, first = np.zeros(n_levels + 1), np.zeros(n_levels + 1)
         for row in range(len(weights) - 1, -1, -1):
             counts[codes[item, row]] += weights[row]
             first[codes[item, row]] = row
-        rank = np.empty(n_levels + 1, np.int64)
-        rank[n_levels] = n_levels
         for level in range(n_levels):
-            rank[level] = 0
+            rank = 0
             for other in range(n_levels):
-                earlier = first[other] < first[level] or (
-                    first[other] == first[level] and other < level
+                earlier = (first[other] < first[level]) | (
+                    (first[other] == first[level]) & (other < level)
                 )
                 tied = counts[other] == counts[level]
-                rank[level] += counts[other] > counts[level] or (tied and earlier)
-            level_ranks[level_starts[item] + level] = rank[level]
+                rank += (counts[other] > counts[level]) | (tied & earlier)
+            level_ranks[start + level] = rank
         for row in range(len(weights)):
-            ranks[item, row] = rank[codes[item, row]]
-    return ranks, level_ranks
+            code = codes[item, row]
+            ranks[item, row] = n_levels if code < 0 else level_ranks[start + code]
 
 
-@kernel
+@em_kernel
 def _list_offsets(
-    ranks: Codes, rows: Integers, item_slots: Integers, list_starts: Integers, n_slots: int
-) -> NDArray[np.uint32]:
-    offsets = np.empty(GROUP * list_starts[-1] + 1, np.uint32)
+    ranks: Codes,
+    rows: Integers,
+    item_slots: Integers,
+    list_starts: Integers,
+    n_slots: int,
+    offsets: NDArray[np.uint32],
+) -> None:
     for pattern in range(len(rows)):
         at = GROUP * list_starts[pattern]
         for item in range(ranks.shape[1]):
@@ -184,4 +201,3 @@ def _list_offsets(
         # The padding points to spare slots at the end of the table.
         for spare in range(GROUP * list_starts[pattern + 1] - at):
             offsets[at + spare] = (n_slots - 1 - spare) * WIDTH
-    return offsets

@@ -6,10 +6,18 @@ only chooses where to climb from, so it is no part of any fit.
 
 import numpy as np
 
-from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import helper, kernel
-from pyrheum.mixture.models.independent.em.lanes import WIDTH, load, spread, store, total
-from pyrheum.mixture.models.independent.em.steps import Sample, aligned, em_step, padded, tally
+from pyrheum.core.arrays import Floats, Integers
+from pyrheum.core.compiled import lean_helper
+from pyrheum.mixture.models.independent.em.patterns import em_kernel
+from pyrheum.mixture.models.independent.em.steps import (
+    CHUNK,
+    Sample,
+    StepSpace,
+    add_tallies,
+    em_step,
+    tally_commonest,
+)
+from pyrheum.mixture.models.lanes import WIDTH, load, total
 
 # A part must be large enough to estimate profiles from.
 _PARTS, _SMALLEST_PART, _MANY_ITEMS = 4, 128, 40
@@ -19,7 +27,7 @@ _ONLINE_STEPS, _SETTLING_STEPS, _ONLINE_RATE = 14, 3, 0.85
 _PRIOR, _RESTART_PRIOR, _DYING = 1.5, 8.0, 9
 
 
-@helper
+@lean_helper
 def _uniform(seed: int, position: int) -> float:
     """SplitMix64: any draw of any stream, with no state to carry."""
     bits = np.uint64(seed) + np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
@@ -28,38 +36,37 @@ def _uniform(seed: int, position: int) -> float:
     return float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@helper
-def _part(sample: Sample, which: int, parts: int) -> Sample:
-    return Sample(sample.layout, sample.patterns[which::parts].copy(), sample.counts, sample.k)
+@lean_helper
+def _list_part(patterns: Integers, which: int, parts: int, out: Integers) -> int:
+    count = 0
+    for i in range(which, len(patterns), parts):
+        out[count] = patterns[i]
+        count += 1
+    return count
 
 
-@helper
-def _average_pattern(sample: Sample, tallies: Floats) -> Floats:
-    """Return what an average pattern adds to each slot."""
-    average = np.zeros(sample.layout.n_slots)
+@lean_helper
+def _average_pattern(tallies: Floats, n_patterns: int, average: Floats) -> None:
+    """Add to ``average`` what an average pattern adds to each slot."""
     for block in range(0, len(tallies), len(average) * WIDTH):
         for slot in range(len(average)):
-            average[slot] += total(load(tallies, block + slot * WIDTH)) / len(sample.patterns)
-    return average
+            average[slot] += total(load(tallies, block + slot * WIDTH)) / n_patterns
 
 
-@helper
+@lean_helper
 def _smooth(k: int, tallies: Floats, average: Floats, prior: float) -> None:
     """Add ``prior`` average patterns to each class: EM never leaves a probability of zero."""
-    priors = aligned(padded(k))
     for c in range(k):
-        priors[c] = prior
-    for c in range(0, k, WIDTH):
+        first = c // WIDTH * len(average) * WIDTH + c % WIDTH
         for slot in range(len(average)):
-            at = c * len(average) + slot * WIDTH
-            store(tallies, at, load(tallies, at) + load(priors, c) * spread(average[slot]))
+            tallies[np.uint64(first + slot * WIDTH)] += prior * average[slot]
 
 
-@helper
-def _revive(sample: Sample, tallies: Floats, least: float) -> None:
+@lean_helper
+def _revive(k: int, tallies: Floats, block_size: int, least: float) -> None:
     """Give the smallest class half of the largest, if it is dying out."""
-    block_size, smallest, largest = sample.layout.n_slots * WIDTH, 0, 0
-    for c in range(sample.k):
+    smallest = largest = 0
+    for c in range(k):
         at = c // WIDTH * block_size + c % WIDTH
         smallest = at if tallies[at] < tallies[smallest] else smallest
         largest = at if tallies[at] > tallies[largest] else largest
@@ -69,42 +76,56 @@ def _revive(sample: Sample, tallies: Floats, least: float) -> None:
             tallies[smallest + slot] += tallies[largest + slot]
 
 
-@kernel
 def smoothed(sample: Sample, tallies: Floats) -> Floats:
     """Return tallies near these, from which EM can leave a zero that it was caught at."""
     restart = tallies.copy()
-    _smooth(sample.k, restart, _average_pattern(sample, tallies), _RESTART_PRIOR)
+    _smooth_for_restart(sample.k, restart, len(sample.patterns), np.zeros(sample.layout.n_slots))
     return restart
 
 
-@kernel
-def random_start(sample: Sample, seed: int) -> Floats:
-    """Return tallies to climb from, which begin as those of random posteriors."""
-    k, width = sample.k, padded(sample.k)
-    parts = _PARTS if len(sample.patterns) >= _PARTS * _SMALLEST_PART else 1
-    first = _part(sample, parts - 1, parts)
-    posteriors = aligned(len(first.patterns) * width)
-    for row in range(0, len(posteriors), width):
-        added = 0.0
-        for at in range(row, row + k):
-            posteriors[at] = _uniform(seed, at)
-            added += posteriors[at]
-        for at in range(row, row + k):
-            posteriors[at] /= added
-    size = width * sample.layout.n_slots
-    tallies, following, scores = aligned(size), aligned(size), aligned(size)
-    tally(first, posteriors, tallies)
+@em_kernel
+def _smooth_for_restart(k: int, tallies: Floats, n_patterns: int, average: Floats) -> None:
+    _average_pattern(tallies, n_patterns, average)
+    _smooth(k, tallies, average, _RESTART_PRIOR)
 
-    log_sums, average = np.empty(len(sample.patterns)), _average_pattern(first, tallies)
+
+@lean_helper
+def start_at_random(
+    sample: Sample,
+    seed: int,
+    tallies: Floats,
+    following: Floats,
+    average: Floats,
+    part: Integers,
+    space: StepSpace,
+) -> None:
+    """Turn zeros into tallies to climb from, which begin as those of random posteriors."""
+    layout, patterns, counts, k = sample
+    parts = _PARTS if len(patterns) >= _PARTS * _SMALLEST_PART else 1
+    count, posteriors = _list_part(patterns, parts - 1, parts, part), space.posteriors
+    width = len(posteriors) // CHUNK
+    for start in range(0, count, CHUNK):
+        chunk = part[:count][start : start + CHUNK]
+        for row in range(0, len(chunk) * width, width):
+            added = 0.0
+            for at in range(row, row + k):
+                posteriors[at] = _uniform(seed, start * width + at)
+                added += posteriors[at]
+            for at in range(row, row + k):
+                posteriors[at] /= added
+        add_tallies(layout, chunk, counts, k, posteriors, tallies)
+    tally_commonest(layout, tallies)
+
+    _average_pattern(tallies, count, average)
     # Smoothing spares a wide table from early zeros, but makes a small, narrow one's starts alike.
-    online = parts > 1 or len(sample.layout.level_ends) >= _MANY_ITEMS
+    online = parts > 1 or len(layout.level_ends) >= _MANY_ITEMS
     for step in range(_ONLINE_STEPS if online else 0):
-        em_step(_part(sample, step % parts, parts), tallies, following, scores, log_sums)
-        for i in range(size):
+        count = _list_part(patterns, step % parts, parts, part)
+        em_step(Sample(layout, part[:count], counts, k), tallies, following, space)
+        for i in range(len(tallies)):
             tallies[i] += _ONLINE_RATE * (following[i] - tallies[i])
         _smooth(k, tallies, average, _PRIOR)
         if parts > 1 and step < _ONLINE_STEPS - _SETTLING_STEPS:
-            _revive(sample, tallies, _DYING * average[0])
-    for i in range(size):
+            _revive(k, tallies, len(average) * WIDTH, _DYING * average[0])
+    for i in range(len(tallies)):
         tallies[i] *= parts
-    return tallies

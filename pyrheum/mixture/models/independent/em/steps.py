@@ -10,25 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import helper, kernel
+from pyrheum.core.compiled import compiled_once, lean_helper
 from pyrheum.mixture.models.elementary import exponentiate, take_logs
-from pyrheum.mixture.models.independent.em.lanes import (
+from pyrheum.mixture.models.independent.em.patterns import GROUP, Layout, em_kernel
+from pyrheum.mixture.models.lanes import (
     WIDTH,
     add_to_first_half,
+    aligned,
     largest,
     load,
     maximum,
+    padded,
     spread,
     store,
     total,
 )
-from pyrheum.mixture.models.independent.em.patterns import GROUP, Layout
 
 # StepMix's floor under probabilities.
 SMALLEST = 1e-15
 # A class whose variance is this small, on a range of one, has collapsed onto a single value.
 SMALLEST_VARIANCE = 1e-10
-_CHUNK = 96  # Patterns whose posteriors stay in the fastest cache.
+CHUNK = 96  # Patterns whose posteriors stay in the fastest cache.
 _LOG_2PI = float(np.log(2 * np.pi))
 
 
@@ -41,13 +43,23 @@ class Sample(NamedTuple):
     k: int
 
 
-@helper
-def padded(k: int) -> int:
-    """Round a number of classes up to whole lanes."""
-    return -(-k // WIDTH) * WIDTH
+class StepSpace(NamedTuple):
+    """What a step leaves behind. Kernels make no arrays, so that they compile sooner."""
+
+    scores: Floats  # The M step's table.
+    posteriors: Floats  # For a chunk of patterns, each padded to whole lanes.
+    maxima: Floats
+    log_sums: Floats  # For every pattern: minus the log of its largest posterior.
+
+    @classmethod
+    def of(cls, sample: Sample, chunk: int = CHUNK) -> "StepSpace":
+        width = padded(sample.k)
+        room = aligned(width * (chunk + sample.layout.n_slots))
+        posteriors, scores = room[: width * chunk], room[width * chunk :]
+        return cls(scores, posteriors, np.empty(chunk), np.empty(len(sample.patterns)))
 
 
-@helper
+@lean_helper
 def _group(offsets: NDArray[np.uint32], group: int) -> tuple[int, int, int, int]:
     # Unsigned positions spare the check for negative ones.
     at = np.uint64(GROUP * group)
@@ -59,15 +71,7 @@ def _group(offsets: NDArray[np.uint32], group: int) -> tuple[int, int, int, int]
     )
 
 
-@helper
-def aligned(size: int) -> Floats:
-    """Return zeros whose lanes do not straddle cache lines."""
-    room = np.zeros(size + WIDTH)
-    skip = -(np.int64(room.ctypes.data) // 8) % WIDTH
-    return room[skip : skip + size]
-
-
-@helper
+@lean_helper
 def _fill_scores(layout: Layout, k: int, tallies: Floats, scores: Floats) -> None:
     """The M step. Write what each slot adds to a pattern's log-likelihood in each class."""
     item_slots, block_size = layout.item_slots, layout.n_slots * WIDTH
@@ -104,7 +108,7 @@ def _fill_scores(layout: Layout, k: int, tallies: Floats, scores: Floats) -> Non
     for c in range(len(tallies) // layout.n_slots):
         column = c // WIDTH * block_size + c % WIDTH
         scores[column] -= np.log(everyone) if c < k else 1e300
-    for measurement, poisson in enumerate(layout.poisson):
+    for measurement in range(len(layout.poisson)):
         slot, counted, squares = (item_slots[-1] + 3 * measurement) * WIDTH, SMALLEST, 0.0
         for c in range(k if layout.equal_variances else 0):
             at = c // WIDTH * block_size + c % WIDTH + slot
@@ -116,7 +120,7 @@ def _fill_scores(layout: Layout, k: int, tallies: Floats, scores: Floats) -> Non
             at = c // WIDTH * block_size + c % WIDTH + slot
             count = max(tallies[at], SMALLEST)
             mean = tallies[at + WIDTH] / count
-            if poisson:
+            if layout.poisson[measurement]:
                 scores[at], scores[at + WIDTH] = -mean, np.log(max(mean, SMALLEST))
                 continue
             own = tallies[at + 2 * WIDTH] / count - mean * mean
@@ -126,7 +130,7 @@ def _fill_scores(layout: Layout, k: int, tallies: Floats, scores: Floats) -> Non
             scores[at + 2 * WIDTH] = -0.5 / variance
 
 
-@helper
+@lean_helper
 def _posteriors(
     layout: Layout,
     patterns: Integers,
@@ -171,10 +175,12 @@ def _posteriors(
     take_logs(log_sums, len(patterns))
 
 
-@helper
-def _add_tallies(
+@lean_helper
+def add_tallies(
     layout: Layout, patterns: Integers, counts: Floats, k: int, posteriors: Floats, tallies: Floats
 ) -> None:
+    """Count patterns in the slots that they list, by their posteriors."""
+    compiled_once()
     starts, offsets, moments = layout.list_starts, layout.offsets, layout.moments
     n_blocks = len(tallies) // (layout.n_slots * WIDTH)
     measured = layout.item_slots[-1] * WIDTH
@@ -198,9 +204,10 @@ def _add_tallies(
                 store(block, to, load(block, to) + share * spread(moments[pattern, m]))
 
 
-@helper
-def _tally_commonest(layout: Layout, tallies: Floats) -> None:
+@lean_helper
+def tally_commonest(layout: Layout, tallies: Floats) -> None:
     """Give each item's commonest level all that its other slots have not counted."""
+    compiled_once()
     item_slots = layout.item_slots
     for block in range(0, len(tallies), layout.n_slots * WIDTH):
         for item in range(len(item_slots) - 1):
@@ -211,55 +218,48 @@ def _tally_commonest(layout: Layout, tallies: Floats) -> None:
             store(tallies, first, maximum(rest, spread(0.0)))
 
 
-@helper
-def tally(sample: Sample, posteriors: Floats, tallies: Floats) -> None:
-    """Write the tallies of given posteriors, a row for each pattern, padded to whole lanes."""
-    _add_tallies(sample.layout, sample.patterns, sample.counts, sample.k, posteriors, tallies)
-    _tally_commonest(sample.layout, tallies)
-
-
-@helper
-def em_step(
-    sample: Sample, tallies: Floats, following: Floats, scores: Floats, log_sums: Floats
-) -> float:
-    """Write the tallies that follow, and return the log-likelihood of those given.
-
-    ``scores`` gets the M step's table, and ``log_sums`` minus the log of each largest posterior.
-    """
+@lean_helper
+def em_step(sample: Sample, tallies: Floats, following: Floats, space: StepSpace) -> float:
+    """Write the tallies that follow, and return the log-likelihood of those given."""
+    compiled_once()
     layout, patterns, counts, k = sample
+    scores, posteriors, maxima, log_sums = space
     _fill_scores(layout, k, tallies, scores)
-    posteriors, maxima = aligned(_CHUNK * len(tallies) // layout.n_slots), np.empty(_CHUNK)
-    for i in range(len(following)):
-        following[i] = 0.0
+    for at in range(0, len(following), WIDTH):
+        store(following, at, spread(0.0))
     log_lik = 0.0
-    for start in range(0, len(patterns), _CHUNK):
-        chunk = patterns[start : start + _CHUNK]
+    for start in range(0, len(patterns), CHUNK):
+        chunk = patterns[start : start + CHUNK]
         _posteriors(layout, chunk, scores, posteriors, maxima, log_sums[start:])
-        _add_tallies(layout, chunk, counts, k, posteriors, following)
+        add_tallies(layout, chunk, counts, k, posteriors, following)
         part = 0.0
         for i in range(len(chunk)):
             part += counts[chunk[i]] * (maxima[i] + log_sums[start + i])
         log_lik += part
-    _tally_commonest(layout, following)
+    tally_commonest(layout, following)
     return log_lik
 
 
 def classify(sample: Sample, tallies: Floats) -> tuple[Floats, Floats]:
     """Return each pattern's posteriors and its log-likelihood."""
-    posteriors, log_liks = _classify(sample, tallies)
-    return posteriors.reshape(len(log_liks), -1)[:, : sample.k], log_liks
+    _, posteriors, maxima, log_sums = space = StepSpace.of(sample, len(sample.patterns))
+    _classify(sample.layout, sample.patterns, sample.k, tallies, *space)
+    return posteriors.reshape(len(maxima), padded(sample.k))[:, : sample.k], maxima + log_sums
 
 
-@kernel
-def _classify(sample: Sample, tallies: Floats) -> tuple[Floats, Floats]:
-    layout, patterns, _, k = sample
-    scores, posteriors = aligned(len(tallies)), aligned(len(patterns) * padded(k))
-    maxima, log_sums = np.empty(len(patterns)), np.empty(len(patterns))
+@em_kernel
+def _classify(
+    layout: Layout,
+    patterns: Integers,
+    k: int,
+    tallies: Floats,
+    scores: Floats,
+    posteriors: Floats,
+    maxima: Floats,
+    log_sums: Floats,
+) -> None:
     _fill_scores(layout, k, tallies, scores)
     _posteriors(layout, patterns, scores, posteriors, maxima, log_sums)
-    for i in range(len(patterns)):
-        maxima[i] += log_sums[i]
-    return posteriors, maxima
 
 
 def by_class(sample: Sample, tallies: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Eight doubles in one SIMD register, for kernels. Each lane holds one latent class.
+"""Eight doubles in one SIMD register, for kernels. A lane holds a class or a patient.
 
 Numba would keep a short row of sums in memory; this type keeps it in a register. LLVM splits it
 on processors whose registers are narrower.
@@ -8,15 +8,29 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from pyrheum.core.arrays import Floats
 from pyrheum.core.compiled import instruction
 
 WIDTH = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+
+
+def aligned(size: int) -> Floats:
+    """Return zeros whose lanes do not straddle cache lines."""
+    room = np.zeros(size + WIDTH)
+    skip = -(room.ctypes.data // room.itemsize) % WIDTH
+    return room[skip : skip + size]
+
+
+def padded(count: int, to: int = WIDTH) -> int:
+    """Round up to whole lanes."""
+    return -(-count // to) * to
 
 
 class Lanes(types.Type):
