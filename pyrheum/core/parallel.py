@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Integral
 from threading import Lock, current_thread, main_thread
 from time import perf_counter
@@ -46,8 +46,9 @@ def run_tasks(
     rest use all cores if that would gain; on a Dask cluster, all tasks use all its workers.
     After an error or Ctrl-C, running tasks end at their next ``stop_if_cancelled``.
     """
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise DataError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
+    check_n_jobs(n_jobs)
+    if n_jobs is not None:
+        function = partial(_allowing, n_jobs, function)
     with (
         one_thread_each(),
         progress_bar(progress, len(tasks), unit=unit, shown=bool(progress)) as bar,
@@ -56,6 +57,17 @@ def run_tasks(
             stop_if_cancelled()
             bar.update()
             yield answer
+
+
+def check_n_jobs(n_jobs: Any) -> None:
+    """Refuse what is neither a number of cores nor None."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise DataError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
+
+
+def spare_cores() -> int:
+    """Return the ``n_jobs`` for work that may be part of a task, whose caller may limit it."""
+    return 1 if _current_batch.get() else _allowed_cores.get()
 
 
 def stop_if_cancelled() -> None:
@@ -82,6 +94,15 @@ class _Batch:
 
 
 _current_batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
+_allowed_cores: ContextVar[int] = ContextVar("cores", default=-1)
+
+
+def _allowing(n_jobs: int, function: Callable[[Task], Answer], task: Task) -> Answer:
+    token = _allowed_cores.set(n_jobs)
+    try:
+        return function(task)
+    finally:
+        _allowed_cores.reset(token)
 
 
 def _answers(
