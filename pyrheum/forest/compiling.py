@@ -28,11 +28,6 @@ def inlined(function: Function) -> Function:
     return helper(function, forceinline=True)
 
 
-def spliced(function: Function) -> Function:
-    """Merge a large helper into its one caller before compiling, so it is optimised only once."""
-    return helper(function, inline="always")
-
-
 @instruction
 def short_loops(_: Any) -> Any:
     """Keep the calling function's loops rolled up.

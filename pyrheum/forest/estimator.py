@@ -14,12 +14,14 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, FitError, PyrheumError, quoted
 from pyrheum.core.random import Seed, generator
 from pyrheum.data.missing_codes import check_table
+from pyrheum.forest.blocks import grow_in_blocks
 from pyrheum.forest.growing import GrownForest, grow
 from pyrheum.forest.hyperparameters import MOST_ROWS, MOST_TREES, cutoffs, refuse_lists, rules_for
 from pyrheum.forest.inputs import ForestColumns, outcome_codes
 from pyrheum.forest.layout import Indices, Trees
 from pyrheum.forest.out_of_bag import UNLABELLED
 from pyrheum.forest.perturbation import grid_shares, permuted_shares
+from pyrheum.forest.sorting import presorted
 from pyrheum.forest.voting import count_votes
 
 _MOST_SHARES = 2**28  # 2 GB.
@@ -57,6 +59,12 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         The predicted class has the largest ratio of vote share to cutoff; equal by default.
     importance : bool
         Whether to measure the mean decrease in accuracy. As in R, this changes the forest.
+    block_size : int, optional
+        Grow the trees in blocks of this many, each from its own seed, so that several cores can
+        share them; 25 suits most tables. The forest is then R's ``combine`` of the blocks.
+    n_jobs : int, optional
+        Cores for growing blocks and for predicting; by default all, where that gains. No result
+        depends on it.
     random_state : int or RRandom, optional
         As in ``set.seed``; 1 if unset.
 
@@ -76,7 +84,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
     oob_error_ : float
         The share of those labels that are wrong.
     oob_error_by_tree_ : ndarray
-        The same after each tree.
+        The same after each tree; with ``block_size``, NaN except at the end of a block.
     oob_confusion_ : DataFrame
         Counts of observed by predicted class.
 
@@ -107,6 +115,8 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         classwt: Any = None,
         cutoff: Any = None,
         importance: bool = False,
+        block_size: int | None = None,
+        n_jobs: int | None = None,
         random_state: Seed | None = None,
     ) -> None:
         self.ntree = ntree
@@ -119,6 +129,8 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         self.classwt = classwt
         self.cutoff = cutoff
         self.importance = importance
+        self.block_size = block_size
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -138,7 +150,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         :meta private:
         """
         ntree = whole_number("ntree", self.ntree, most=MOST_TREES)
-        state = generator(1 if self.random_state is None else self.random_state).state
+        random = generator(1 if self.random_state is None else self.random_state)
         predictors = ForestColumns.of(X)
         n_levels, x = predictors.n_levels(), predictors.matrix(X)
         if len(x) > MOST_ROWS:
@@ -154,11 +166,14 @@ class RandomForest(ClassifierMixin, BaseEstimator):
                 f"Every predictor is constant ({quoted(predictors.names)}), so no tree can be "
                 "grown. Add one that varies."
             )
-        grown = grow(x, codes, n_levels, rules, ntree, state)
+        data = presorted(x, codes, n_levels)
+        if self.block_size is None:
+            grown = grow(data, rules, ntree, random.state)
+        else:
+            grown = grow_in_blocks(data, rules, ntree, self.block_size, random, self.n_jobs)
         if resorted:
             grown, classes, codes = grown.reordered(order), classes[order], order.argsort()[codes]
-        accuracy = (grown.accuracy, grown.accuracy_std_error) if rules.importance else None
-        self.restore(predictors, classes, grown.trees, grown.gini, accuracy, grown.errors)
+        self.restore(predictors, classes, grown.trees, grown.gini, grown.accuracy, grown.errors)
         self._keep_out_of_bag(grown, codes)
         return self
 
@@ -168,7 +183,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         classes: NDArray[Any],
         trees: Trees,
         gini: Floats,
-        accuracy: tuple[Floats, Floats] | None,
+        accuracy: Floats | None,
         errors: Floats,
     ) -> None:
         """Take on all that a model file holds, which is none of the out-of-bag rows.
@@ -205,7 +220,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """Return the share of trees that vote for each class: row by class."""
         x = self._matrix(X)
-        return count_votes(self.trees_, x, 0, self._n_trees) / self._n_trees
+        return count_votes(self.trees_, x, 0, self._n_trees, self.n_jobs) / self._n_trees
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class with the most votes for its cutoff.
@@ -226,7 +241,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         shares = np.empty((len(sizes), len(x), len(self.classes_)))
         votes, counted = np.zeros(shares.shape[1:]), 0
         for size in np.unique(sizes):
-            votes += count_votes(self.trees_, x, counted, size)
+            votes += count_votes(self.trees_, x, counted, size, self.n_jobs)
             shares[sizes == size], counted = votes / size, size
         return shares
 

@@ -1,6 +1,6 @@
 """The best subset of a factor's levels in a node. Only a strictly higher score wins.
 
-Each search returns the levels that go left, as bits, and their score; no bits if none wins.
+Each search returns the levels that go left, as bits, and their score; -1 if none wins.
 """
 
 import numpy as np
@@ -8,15 +8,26 @@ import numpy as np
 from pyrheum.core.arrays import Floats
 from pyrheum.core.compiled import helper
 from pyrheum.core.twister import State, uniform
-from pyrheum.forest.compiling import short_loops, signed
+from pyrheum.forest.compiling import inlined, short_loops, signed
 from pyrheum.forest.counting import fill_bins, unpack
-from pyrheum.forest.layout import Codes, Indices, Scratch
+from pyrheum.forest.layout import MOST_LEVELS, Codes, Indices, Presorted, Scratch
 from pyrheum.forest.numeric_splits import MIN_WEIGHT, sum_and_squares
 from pyrheum.forest.sorting import quicksort
+from pyrheum.forest.ties import TOO_CLOSE
 
-TRIED_IN_FULL = 10  # With more levels, rounding can change which subsets are tried.
+_TRIED_IN_FULL = 10  # With more levels, rounding can change which subsets are tried.
 _RANDOM_SUBSETS = 512  # As in R, for more levels than that and more than two classes.
 _MIN_SUBSET_WEIGHT = 1e-8  # R's bound for the left side of a factor's split.
+
+
+def level_sums_for(data: Presorted, n_classes: int) -> Floats | None:
+    """Allocate the class totals of levels and of their subsets, if there are factors.
+
+    None leaves this file out of what is compiled.
+    """
+    if not data.n_levels.any():
+        return None
+    return np.zeros((MOST_LEVELS + 2 ** (_TRIED_IN_FULL - 1), n_classes))
 
 
 @helper
@@ -33,12 +44,18 @@ def _score(left: Floats, totals: Floats, weight: float) -> float:
 
 @helper
 def _all_subsets(
-    by_level: Floats, occupied: int, totals: Floats, to_beat: float, sums: Floats, subsets: Indices
+    by_level: Floats,
+    occupied: int,
+    totals: Floats,
+    to_beat: float,
+    slack: float,
+    sums: Floats,
+    subsets: Indices,
 ) -> tuple[int, float]:
     short_loops()
     # Each level doubles the subsets so far. An absent one would only repeat their scores.
     weight, _ = sum_and_squares(totals)
-    best, so_far = signed(0), 1
+    best, record, so_far = signed(-1), to_beat, 1
     for level in range(len(by_level) - 1):
         if occupied >> level & 1:
             for old in range(so_far):
@@ -47,10 +64,12 @@ def _all_subsets(
                 for k in range(len(totals)):
                     sums[new, k] = (sums[old, k] if old else 0.0) + by_level[level, k]
                 score = _score(sums[new], totals, weight)
-                if score > to_beat:
-                    best, to_beat = int(subsets[new]), score
+                if abs(score - record) < slack:
+                    return TOO_CLOSE, to_beat
+                if score > record:
+                    best, record = signed(subsets[new]), score
             so_far *= 2
-    return best, to_beat
+    return best, record
 
 
 @helper
@@ -78,7 +97,7 @@ def _by_share(
     best = 0
     for i in range(len(by_level)):
         best |= int(shares[i] < midpoint) << signed(order[i])
-    return best, to_beat
+    return best if best else -1, to_beat
 
 
 @helper
@@ -87,7 +106,7 @@ def _random_subsets(
 ) -> tuple[int, float]:
     short_loops()
     weight, _ = sum_and_squares(totals)
-    best = 0
+    best = -1
     for _ in range(_RANDOM_SUBSETS):
         subset = 0
         for k in range(len(totals)):
@@ -103,42 +122,54 @@ def _random_subsets(
     return best, to_beat
 
 
+@inlined
+def count_levels(codes: Codes, rows: Indices, work: Scratch, by_level: Floats) -> None:
+    """Fill in each level's totals of two classes, taking every weight to be exactly 1."""
+    short_loops()
+    fill_bins(codes, len(by_level), rows, work.node_counts, work.bins)
+    for level in range(len(by_level)):
+        n, second = unpack(work.bins[level])
+        by_level[level, 0], by_level[level, 1], work.bins[level] = n - second, second, 0
+
+
+@helper
+def weigh_levels(
+    codes: Codes, rows: Indices, y: Indices, weights: Floats, by_level: Floats
+) -> None:
+    """Fill in each level's class totals, summed in the order of the rows."""
+    short_loops()
+    for level in range(len(by_level)):
+        for k in range(by_level.shape[1]):
+            by_level[level, k] = 0.0
+    for i in range(len(rows)):
+        by_level[codes[rows[i]], y[rows[i]]] += weights[rows[i]]
+
+
 @helper
 def best_subset(
-    codes: Codes,
+    level_sums: Floats,
     n_levels: int,
-    y: Indices,
-    rows: Indices,
     totals: Floats,
     to_beat: float,
-    counted: bool,
+    slack: float,
     work: Scratch,
     state: State,
 ) -> tuple[int, float]:
     """Try to beat a score, with the search that R uses for this many levels and classes.
 
-    If ``counted``, there are two classes and every weight is taken to be exactly 1.
+    The levels' totals are the first of ``level_sums``, and ``slack`` is as in ``argmax_as_r``.
     """
     short_loops()
-    by_level, occupied = work.level_totals[:n_levels], 0
-    if counted:
-        fill_bins(codes, n_levels, rows, work.node_counts, work.bins)
-        for level in range(n_levels):
-            n, second = unpack(work.bins[level])
-            by_level[level, 0], by_level[level, 1], work.bins[level] = n - second, second, 0
-            occupied |= int(n > 0) << level
-    else:
-        for level in range(n_levels):
-            for k in range(len(totals)):
-                by_level[level, k] = 0.0
-        for i in range(len(rows)):
-            row = rows[i]
-            by_level[codes[row], y[row]] += work.weights[row]
-            occupied |= 1 << signed(codes[row])
+    by_level, by_subset, occupied = level_sums[:n_levels], level_sums[n_levels:], 0
+    for level in range(n_levels):
+        for k in range(len(totals)):
+            occupied |= signed(by_level[level, k] > 0) << level
     if occupied & (occupied - 1) == 0:
-        return 0, to_beat
-    if n_levels <= TRIED_IN_FULL:
-        return _all_subsets(by_level, occupied, totals, to_beat, work.subset_totals, work.keys)
+        return -1, to_beat
+    if n_levels <= _TRIED_IN_FULL:
+        return _all_subsets(by_level, occupied, totals, to_beat, slack, by_subset, work.keys)
+    if slack:
+        return TOO_CLOSE, to_beat
     if len(totals) == 2:
         return _by_share(by_level, totals, to_beat, work.scores, work.places, work.keys)
     return _random_subsets(by_level, totals, to_beat, work.sides[0], state)

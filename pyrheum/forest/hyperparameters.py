@@ -10,6 +10,7 @@ import pandas as pd
 from pyrheum.core.arguments import one_of, whole_number
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.errors import DataError, quoted
+from pyrheum.core.parallel import check_n_jobs
 from pyrheum.forest.layout import Indices, Rules
 
 MOST_ROWS = 2_000_000  # ``scaled_index`` equals R up to 2**21.
@@ -20,6 +21,9 @@ def rules_for(options: Mapping[str, Any], y: Indices, classes: list[Any], p: int
     """Check the options against the data."""
     for flag in ("replace", "importance"):
         one_of(flag, options[flag], [True, False])
+    if options["block_size"] is not None:
+        whole_number("block_size", options["block_size"])
+    check_n_jobs(options["n_jobs"])
     n, replace = len(y), bool(options["replace"])
     frequencies = np.bincount(y)
     sampsize = _sample_sizes(options["sampsize"], replace, classes, frequencies)

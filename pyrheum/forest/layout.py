@@ -28,10 +28,15 @@ class Trees(NamedTuple):
     n_classes: int
 
 
+def joined_nodes(parts: list[Nodes]) -> Nodes:
+    """Concatenate as bytes, which NumPy copies far faster than records."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(NODE)
+
+
 class Presorted(NamedTuple):
     """The training rows, with each column sorted once for all trees."""
 
-    x: Floats  # Row by column.
+    by_column: Floats  # Column by row.
     y: Indices
     n_levels: Integers
     n_values: Integers  # By column, the count of distinct values.
@@ -63,8 +68,9 @@ class Scratch(NamedTuple):
 
     weights: Floats  # By row: its class's weight, once for each time that it was drawn.
     counts: Integers  # By row: times drawn, repeated in the high 32 bits for the second class.
+    chosen: Indices  # The rows as they were drawn.
     rows: Indices  # The rows in the bag; each node has a stretch of them.
-    spans: Integers  # By node: the start and end of that stretch, and the depth.
+    spans: Integers  # By node: the start and end of that stretch, the depth, the sorting column.
     totals: Floats  # Node by class: summed weights.
     columns: Indices  # The pool from which a node draws.
     drawn: Indices  # The slots of that pool that it has used.
@@ -78,19 +84,18 @@ class Scratch(NamedTuple):
     code_at: Indices  # The code at each place of that sum.
     scores: Floats
     sides: Floats  # Class totals to the left and to the right of a split.
-    level_totals: Floats  # Level by class.
-    subset_totals: Floats  # Subset of levels by class.
 
 
 def scratch_for(data: Presorted, rules: Rules) -> Scratch:
     """Allocate the working space."""
-    (n, p), n_classes = data.x.shape, len(rules.cutoff)
+    (p, n), n_classes = data.by_column.shape, len(rules.cutoff)
     room = n + 512  # Vector reads run past the end, and factor searches borrow up to 512.
     return Scratch(
         weights=np.zeros(n),
         counts=np.zeros(n, np.int64),
+        chosen=np.zeros(rules.sampsize.max(), np.uint32),
         rows=np.zeros(room, np.uint32),
-        spans=np.zeros((rules.max_nodes, 3), np.int64),
+        spans=np.zeros((rules.max_nodes, 4), np.int64),
         totals=np.zeros((rules.max_nodes, n_classes)),
         columns=np.arange(p, dtype=np.uint32),
         drawn=np.zeros(p, np.uint32),
@@ -104,6 +109,4 @@ def scratch_for(data: Presorted, rules: Rules) -> Scratch:
         code_at=np.zeros(room, np.uint32),
         scores=np.zeros(room),
         sides=np.zeros((2, n_classes)),
-        level_totals=np.zeros((MOST_LEVELS, n_classes)),
-        subset_totals=np.zeros((512, n_classes)),
     )

@@ -20,16 +20,17 @@ from pyrheum.forest.ties import argmax_as_r
 
 MIN_WEIGHT = 1e-5  # R does not split off less weight than this.
 
-# R's running sums take at most W steps, each of a few roundings of numbers up to W squared. So two
-# of its scores differ from their true gap by less than this many times W cubed.
-_ROUNDING = 2.0**-47
+# R's running sums add near-integers, and an integer alone would be added exactly, so a step at most
+# doubles the error of what it adds. Summed, that leaves S within 130 * 2**-52 * W**2, and the gap
+# between two scores within this many times W squared.
+_ROUNDING = 2.0**-42
 
 
 @helper
 def rounding_of(node_count: int) -> float:
     """Return the most by which R's rounding can change the gap between two of a node's scores."""
     n, _ = unpack(node_count)
-    return _ROUNDING * n * n * n
+    return _ROUNDING * n * n
 
 
 @helper
@@ -138,17 +139,16 @@ def best_cut(
     rows: Indices,
     node_count: int,
     to_beat: float,
-    all_ones: bool,
+    slack: float,
     work: Scratch,
     state: State,
 ) -> tuple[int, float]:
     """As ``argmax_as_r`` over the thresholds; a winner is the last code that goes left."""
     short_loops()
     lefts, n_places = work.lefts, count_lefts(codes, n_values, rows, work)
-    rounding = rounding_of(node_count)
-    if to_beat > 0 and not _may_reach(lefts[:n_places], node_count, to_beat - rounding):
+    if to_beat > 0 and not _may_reach(lefts[:n_places], node_count, to_beat - slack):
         return -1, to_beat
     scores = work.scores[: n_places - 1]
     _score_counts(lefts, lefts[1:], node_count, scores)
-    winner, to_beat = argmax_as_r(scores, to_beat, 0.0 if all_ones else rounding, True, state)
+    winner, to_beat = argmax_as_r(scores, to_beat, slack, True, state)
     return (winner if winner < 0 else signed(work.code_at[winner])), to_beat

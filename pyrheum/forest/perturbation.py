@@ -8,7 +8,7 @@ from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.compiled import helper, running_kernels
 from pyrheum.forest.compiling import lean_kernel, lowest_bit, short_loops, signed, slices
 from pyrheum.forest.layout import LEAF, Indices, Nodes, Trees
-from pyrheum.forest.voting import count_votes, goes_right
+from pyrheum.forest.voting import count_votes, goes_right, partition
 
 _GRID_BITS = 63  # Grid values that travel together, as the bits of a signed word.
 _REPEAT_BITS = 32  # Likewise repeats, in a stray's ``repeats``.
@@ -40,6 +40,7 @@ def _add_grid_votes(
     grid: Floats,
     votes: Floats,
     rows: Indices,
+    spare: Indices,
     stack: Integers,
 ) -> None:
     """Send all rows down each tree together, with the grid values as bits.
@@ -71,12 +72,7 @@ def _add_grid_votes(
                 stack[waiting, 1], stack[waiting, 3] = start, points & right
                 points &= ~right
             else:
-                values, here, n_left = by_column[column], rows[start:stop], 0
-                for i in range(len(here)):
-                    moved = here[i]
-                    here[i], here[np.uint64(n_left)] = here[np.uint64(n_left)], moved
-                    n_left += 1 - goes_right(values[moved], split, levels)
-                stop = start + n_left
+                stop = start + partition(rows[start:stop], by_column[column], split, levels, spare)
                 stack[waiting, 1], stack[waiting, 3] = stop, points
             at, waiting = child, waiting + 1
 
@@ -85,7 +81,7 @@ def grid_shares(trees: Trees, x: Floats, column: int, grid: Floats) -> Floats:
     """Return the mean vote shares with ``column`` set to each grid value: value by class."""
     ntree, by_column = len(trees.starts) - 1, x.T.copy()
     votes = np.zeros((len(grid), trees.n_classes))
-    spare = np.empty(len(x), np.uint32), np.empty((np.diff(trees.starts).max(), 4), np.int64)
+    spare = *np.empty((2, len(x)), np.uint32), np.empty((np.diff(trees.starts).max(), 4), np.int64)
     with running_kernels("the forest's partial dependence"):
         for first in range(0, len(grid), _GRID_BITS):
             points = slice(first, first + _GRID_BITS)
@@ -208,7 +204,7 @@ def permuted_shares(trees: Trees, x: Floats, permutations: Integers, columns: li
     (n_repeats, n), ntree = permutations.shape, len(trees.starts) - 1
     chosen, slots = x[:, columns], np.full(x.shape[1], -1, np.int64)
     slots[columns] = np.arange(len(columns))
-    unchanged = count_votes(trees, x, 0, ntree)
+    unchanged = count_votes(trees, x, 0, ntree, n_jobs=1)
     shares = np.empty((len(columns), n_repeats, *unchanged.shape))
     room = _BLOCK * len(columns) * min(n_repeats, _REPEAT_BITS) + 1
     spare = np.empty(room, _STRAY), np.full_like(slots, -1), np.empty(room, np.uint32)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import count_bits, helper
+from pyrheum.core.compiled import count_bits, helper, running_kernels
 from pyrheum.forest.compiling import LANES, count_below, inlined, lean_kernel, short_loops, signed
-from pyrheum.forest.layout import Codes, Indices
+from pyrheum.forest.layout import Codes, Indices, Presorted
 
 STACK = 128  # Room for the segments that wait in ``quicksort``.
 _SHORT = 11  # Shorter segments are sorted by insertion. It decides the order of ties, so is R's.
@@ -75,6 +75,21 @@ def sort_column(values: Floats, codes: Codes, ranks: Codes, spare: Indices) -> i
         values[code] = values[rank]
         codes[order[rank]], ranks[order[rank]] = code, rank
     return code + 1
+
+
+def presorted(x: Floats, y: Indices, n_levels: Integers) -> Presorted:
+    """Sort each numeric column of the training rows."""
+    by_column = x.T.copy()
+    values = by_column.copy()
+    codes, ranks = np.zeros((2, *values.shape), np.uint16 if len(x) <= 2**16 else np.uint32)
+    n_values, spare = n_levels.copy(), np.empty(STACK + len(x), np.uint32)
+    with running_kernels("the random forest"):
+        for column, is_factor in enumerate(n_levels):
+            if is_factor:
+                codes[column] = values[column]
+            else:
+                n_values[column] = sort_column(values[column], codes[column], ranks[column], spare)
+    return Presorted(by_column, y, n_levels, n_values, values, codes, ranks)
 
 
 @inlined

@@ -1,72 +1,144 @@
 """Sending rows down finished trees, and counting the trees' votes."""
 
+from functools import partial
+from itertools import product
+
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.compiled import helper, running_kernels
-from pyrheum.forest.compiling import lean_kernel, slices
+from pyrheum.core.parallel import run_tasks, spare_cores
+from pyrheum.forest.compiling import inlined, lean_kernel, short_loops, signed
 from pyrheum.forest.layout import LEAF, Indices, Nodes, Trees
 
-BATCH = 256  # Rows that descend together; they stay in the fastest cache.
-_BLOCK = 2048  # Rows that meet every tree before the next rows are read.
+_FEW = 32  # With no more rows at a node, a loop over them costs more to end than to run.
+_BLOCK = 2**14  # Rows at a time, so that the columns stay in the cache.
+_VOTES_IN_A_TASK = 2**19  # About 10 ms.
+_FEWEST_TASKS = 16  # Less work than this does not repay starting threads.
 
 
 @helper
 def goes_right(value: float, split: float, n_levels: int) -> int:
     """Return 1 for the right child and 0 for the left."""
     if n_levels:
-        return ~int(split) >> int(value) & 1
-    return int(value > split)
+        return ~signed(split) >> signed(value) & 1
+    return signed(value > split)
+
+
+@inlined
+def partition(rows: Indices, values: Floats, split: float, n_levels: int, spare: Indices) -> int:
+    """Move the rows that go left to the front, and return their count."""
+    if n_levels:  # Two copies of the loop, so that neither asks this for every row.
+        return _partition(rows, values, split, n_levels, spare)
+    return _partition(rows, values, split, signed(0), spare)
+
+
+@inlined
+def _partition(rows: Indices, values: Floats, split: float, n_levels: int, spare: Indices) -> int:
+    short_loops()
+    n_left = n_right = 0
+    for i in range(len(rows)):
+        row = rows[np.uint64(n_left)] = spare[np.uint64(n_right)] = rows[i]
+        # Nothing branches on the data, which no processor could predict.
+        step = goes_right(values[row], split, n_levels)
+        n_left, n_right = n_left + 1 - step, n_right + step
+    for i in range(n_right):
+        rows[np.uint64(n_left + i)] = spare[i]
+    return n_left
+
+
+def space_to_descend(n: int) -> Indices:
+    """Allocate what ``descend`` needs for up to ``n`` rows."""
+    return np.empty((4, n + 1), np.uint32)
 
 
 @helper
 def descend(
-    tree: Nodes, n_levels: Integers, x: Floats, rows: Indices, leaves: Indices, moving: Indices
+    tree: Nodes,
+    n_levels: Integers,
+    by_column: Floats,
+    rows: Indices,
+    leaves: Indices,
+    space: Indices,
 ) -> None:
-    """Find the leaf of each of ``rows``. The root must be a split.
+    """Put the leaf of each of ``rows`` in ``leaves``, by row.
 
-    A batch of rows takes each step together. No row waits for another, and no branch depends on
-    the data, which is several times faster than walking them one by one.
+    Rows are divided node by node while they are many. All the rest then take each step together,
+    so that none waits for another.
     """
-    for start in range(0, len(rows), BATCH):
-        n_moving = min(BATCH, len(rows) - start)
+    short_loops()
+    moving, spare, stops, places = space[0], space[1], space[2], space[3]
+    for i in range(len(rows)):
+        moving[i] = rows[i]
+    # A stretch of ``moving`` has its end and its node under its first position.
+    stops[0], places[0] = len(rows), 0
+    start = n_moving = 0
+    while start < len(rows):
+        stop, at = signed(stops[start]), places[start]
+        node, here = tree[at], moving[start:stop]
+        column = node["column"]
+        if column == LEAF or len(here) <= _FEW:
+            for i in range(len(here)):
+                row = moving[np.uint64(n_moving + i)] = here[i]
+                leaves[row] = at
+            start, n_moving = stop, n_moving + (0 if column == LEAF else len(here))
+            continue
+        middle = start + partition(here, by_column[column], node["split"], n_levels[column], spare)
+        stops[start], places[start] = middle, node["child"]
+        if middle < stop:
+            stops[middle], places[middle] = stop, node["child"] + 1
+    while n_moving:
+        kept = 0
         for i in range(n_moving):
-            moving[i], leaves[start + i] = start + i, 0
-        while n_moving:
-            kept = 0
-            for i in range(n_moving):
-                item = moving[i]
-                node = tree[leaves[item]]
-                column = np.uint32(node["column"])
-                step = goes_right(x[rows[item], column], node["split"], n_levels[column])
-                child = np.uint32(node["child"] + step)
-                leaves[item], moving[np.uint64(kept)] = child, item
-                kept += tree[child]["column"] != LEAF
-            n_moving = kept
+            row = moving[i]
+            node = tree[leaves[row]]
+            asked = np.uint32(node["column"])
+            step = goes_right(by_column[asked, row], node["split"], n_levels[asked])
+            child = np.uint32(node["child"] + step)
+            leaves[row], moving[np.uint64(kept)] = child, row
+            kept += tree[child]["column"] != LEAF
+        n_moving = kept
 
 
 @lean_kernel
 def _add_votes(
-    nodes: Nodes, starts: Integers, n_levels: Integers, x: Floats, votes: Floats, spare: Indices
+    nodes: Nodes,
+    starts: Integers,
+    n_levels: Integers,
+    by_column: Floats,
+    votes: Floats,
+    rows: Indices,
+    leaves: Indices,
+    space: Indices,
 ) -> None:
-    rows, leaves, moving = spare[0, : len(x)], spare[1], spare[2]
-    for row in range(len(x)):
-        rows[row] = row
+    short_loops()
     for t in range(len(starts) - 1):
         tree = nodes[starts[t] :]
-        descend(tree, n_levels, x, rows, leaves, moving)
-        for row in range(len(x)):
+        descend(tree, n_levels, by_column, rows, leaves, space)
+        for row in range(len(rows)):
             votes[row, tree[leaves[row]]["child"]] += 1
 
 
-def count_votes(trees: Trees, x: Floats, first: int, last: int) -> Floats:
+def count_votes(trees: Trees, x: Floats, first: int, last: int, n_jobs: int | None) -> Floats:
     """Count the votes of the trees from ``first`` up to ``last``: row by class."""
+    blocks = [x[start : start + _BLOCK].T.copy() for start in range(0, len(x), _BLOCK)]
+    step = _VOTES_IN_A_TASK // min(len(x), _BLOCK)
+    groups = [range(start, min(start + step, last)) for start in range(first, last, step)]
+    tasks, work = list(product(range(len(blocks)), groups)), partial(_votes, trees, blocks)
+    answers = map(work, tasks)
+    if len(tasks) >= _FEWEST_TASKS:
+        answers = run_tasks(work, tasks, n_jobs=spare_cores() if n_jobs is None else n_jobs)
     votes = np.zeros((len(x), trees.n_classes))
-    spare = np.empty((3, _BLOCK), np.uint32)
+    for (block, _), found in zip(tasks, answers, strict=True):
+        votes[block * _BLOCK : (block + 1) * _BLOCK] += found
+    return votes
+
+
+def _votes(trees: Trees, blocks: list[Floats], task: tuple[int, range]) -> Floats:
+    by_column, group = blocks[task[0]], task[1]
+    n, starts = by_column.shape[1], trees.starts[group.start : group.stop + 1]
+    votes, rows = np.zeros((n, trees.n_classes)), np.arange(n, dtype=np.uint32)
+    spare = np.empty_like(rows), space_to_descend(n)
     with running_kernels("the forest's predictions"):
-        for start in range(0, len(x), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            for part in slices(last - first, first=512):
-                starts = trees.starts[first + part.start : first + part.stop + 1]
-                _add_votes(trees.nodes, starts, trees.n_levels, x[block], votes[block], spare)
+        _add_votes(trees.nodes, starts, trees.n_levels, by_column, votes, rows, *spare)
     return votes

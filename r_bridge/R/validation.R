@@ -60,6 +60,5 @@ refit_lda <- function(x, classes, new, event, varying, prior, tol) {
 
 refit_forest <- function(x, classes, new, event, options, seed) {
   names(x) <- names(new) <- paste0("x", seq_along(x))
-  grow <- function(...) randomForest::randomForest(x, classes, ...)
-  predict(seeded(seed, function() do.call(grow, options)), new, type = "prob")[, event]
+  predict(grow_forest(x, classes, options, seed), new, type = "prob")[, event]
 }

@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import pyrheum as rh
-from pyrheum.core.parallel import one_thread_each, run_tasks, stop_if_cancelled
+from pyrheum.core.parallel import one_thread_each, run_tasks, spare_cores, stop_if_cancelled
 from tests.mixture.cohorts import simulated
 
 ITEMS, TRUTH = simulated(300)
@@ -62,6 +62,14 @@ def test_outcomes_come_in_order(n_jobs):
     assert list(run_tasks(abs, range(0, -50, -1), n_jobs=n_jobs)) == list(range(50))
 
 
+@pytest.mark.parametrize(
+    ("n_jobs", "n_tasks", "spare"), [(1, 2, 1), (2, 2, 1), (3, 1, 3), (None, 1, -1)]
+)
+def test_work_within_a_task_keeps_to_the_callers_cores(n_jobs, n_tasks, spare):
+    assert set(run_tasks(lambda _: spare_cores(), range(n_tasks), n_jobs=n_jobs)) == {spare}
+    assert spare_cores() == -1
+
+
 def test_stopping_early_gives_no_warning():
     outcomes = run_tasks(time.sleep, [0.01] * 50, n_jobs=2)
     assert next(outcomes) is None
@@ -78,6 +86,9 @@ ENDLESS = {
     "loop": lambda: spin(0),
     "nested tasks": lambda: list(run_tasks(spin, range(4), n_jobs=2)),
     "forest": lambda: rh.RandomForest(ntree=10**6).fit(np.arange(300.0)[:, None], TRUTH),
+    "blocks": lambda: rh.RandomForest(ntree=10**6, block_size=10**5, n_jobs=2).fit(
+        np.arange(300.0)[:, None], TRUTH
+    ),
 }
 
 
@@ -137,6 +148,9 @@ JOBS = {
     "consensus": lambda: rh.consensus(ITEMS, [2, 3], times=6).fits,
     "bootstrap": lambda: rh.lca(ITEMS, 2, starts=4).bootstrap(times=6).tidy(),
     "validation": lambda: rh.validate("y ~ .", ITEMS.assign(y=TRUTH > 0), "lda").predictions,
+    "forest": lambda: (
+        rh.RandomForest(ntree=9, block_size=3, n_jobs=-1).fit(ITEMS, TRUTH).importance_
+    ),
 }
 
 

@@ -34,8 +34,10 @@ def test_models_agree(model, formula, event):
             ntree=20, sampsize={"yes": 20, "no": 30}, classwt=[1, 3], cutoff=[0.7, 0.3]
         ),
         rh.RandomForest(ntree=1, random_state=rh.RRandom(-7)),
+        rh.RandomForest(ntree=20, block_size=6, importance=True, cutoff=[0.7, 0.3]),
+        rh.RandomForest(ntree=4, block_size=4, random_state=rh.RRandom(3, "rounding")),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_options_reach_r(model):
     assert disagreements(rh.fit("flare ~ .", DATA, model)) == set()

@@ -21,6 +21,13 @@ def test_r_redraws_the_holdouts_and_refits_each_model():
     assert {"pROC", "MASS", "randomForest"} <= check.versions.keys()
 
 
+def test_r_combines_the_blocks_of_each_splits_forest():
+    forest = rh.RandomForest(ntree=12, block_size=5)
+    check = rh.cross_check(rh.validate("flare ~ .", DATA, forest, splits=rh.kfold(2)))
+    assert check.agrees
+    assert check.tidy()["quantity"].str.contains("refitted probabilities").any()
+
+
 def test_grouped_stratified_holdouts_with_learnt_transforms_and_several_formulas():
     visits = DATA.assign(patient=np.arange(len(DATA))[::-1] // 2)
     formulas = {"curved": "flare ~ ns(crp, 2) + smokes", "plain": "flare ~ age * crp - 1"}

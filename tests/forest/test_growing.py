@@ -11,7 +11,7 @@ from pyrheum.core.errors import FitError
 from pyrheum.forest import growing
 from pyrheum.forest.hyperparameters import rules_for
 from pyrheum.forest.layout import LEAF
-from pyrheum.forest.sorting import STACK, sort_column
+from pyrheum.forest.sorting import STACK, presorted, sort_column
 from tests.forest.cohort import mixed, outcome, predictors
 from tests.r_answers import assert_agrees, r_answers
 
@@ -49,17 +49,20 @@ def test_equal_values_sort_as_in_r():
 def test_counting_grows_the_same_trees_as_moving_rows_one_by_one(seed, n, replace):
     random = np.random.default_rng(seed)
     x = (random.normal(size=(n, 4)) * [0.3, 3, 30, 3000]).round()
+    n_levels = np.array([0, 0, 0, 0, 2, 5, 12])
+    x = np.hstack([x, random.integers(n_levels[4:], size=(n, 3))])
     y = (x[:, 1] + random.normal(0, 5, n) > 2).astype(np.uint32)
     y[:4] = 0, 1, 0, 1
     options = rh.RandomForest(replace=replace).get_params()
-    rules = rules_for(options, y, [0, 1], 4)
+    rules = rules_for(options, y, [0, 1], 7)
     assert rules.countable
     counted, moved = (
-        growing.grow(x, y, np.zeros(4, np.int64), each, 4, rh.RRandom(seed).state)
+        growing.grow(presorted(x, y, n_levels), each, 4, rh.RRandom(seed).state)
         for each in (rules, rules._replace(countable=False, all_ones=False))
     )
     np.testing.assert_array_equal(counted.trees.nodes, moved.trees.nodes)
-    np.testing.assert_array_equal(counted.gini, moved.gini)
+    # Gains are sums of counts in one and of R's rounded weights in the other.
+    np.testing.assert_allclose(counted.gini, moved.gini, rtol=1e-13, atol=1e-13)
 
 
 @pytest.mark.parametrize("depth", [1, 2, 4])

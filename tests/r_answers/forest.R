@@ -50,3 +50,19 @@ answers <- list(
   four_classes = grown(14, 70, c(60, 95, 125), names(x)[1:7], replace = FALSE)
 )
 answers <- list(forests = answers, order = sort.int(mixed(5, 7), method = "quick", index.return = TRUE)$ix)
+
+# Blocks of 5, 5 and 2 trees, each from its own seed.
+y <- factor(findInterval(risk, 110))
+rows <- seq_len(rounded(110))
+set.seed(15)
+blocks <- Map(function(seed, ntree) {
+  set.seed(seed)
+  randomForest(x[rows, ], y[rows], ntree = ntree, importance = TRUE, norm.votes = FALSE)
+}, sample.int(.Machine$integer.max, 3, replace = TRUE), c(5, 5, 2))
+forest <- do.call(combine, blocks)
+answers$combined <- list(
+  rows = length(rows), sizes = forest$forest$ndbigtree, oob_counts = unclass(forest$votes),
+  oob_labels = as.integer(forest$predicted) - 1, raw = forest$importance,
+  scaled = importance(forest), std_error = forest$importanceSD,
+  votes = unclass(predict(forest, x[-rows, ], type = "prob"))
+)

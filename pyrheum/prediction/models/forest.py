@@ -21,7 +21,7 @@ from pyrheum.prediction.outcomes.outcome import Coded
 
 _SHARES_AT_ONCE = 2**23
 _R_OPTIONS = ["ntree", "mtry", "replace", "sampsize", "nodesize", "maxnodes"]
-_R_OPTIONS += ["classwt", "cutoff", "importance"]
+_R_OPTIONS += ["classwt", "cutoff", "importance", "block_size"]
 
 
 class ForestAdapter(ClassifierAdapter):
@@ -100,9 +100,12 @@ class ForestAdapter(ClassifierAdapter):
         votes = getattr(forest, "oob_votes_", np.empty((0, 2)))[:, self.event_code]
         gini = forest.importance_["mean_decrease_gini"]
         accuracy = forest.importance_.get("mean_decrease_accuracy", [])
+        errors, step = forest.oob_error_by_tree_, "tree"
+        if size := forest.block_size:
+            errors, step = np.append(errors[size - 1 : -1 : size], errors[-1]), "block"
         values = [
             RValue("oob_error", "out-of-bag error", forest.oob_error_),
-            RValue("oob_errors", "the same after each tree", forest.oob_error_by_tree_),
+            RValue("oob_errors", f"the same after each {step}", errors),
             RValue("oob_votes", "out-of-bag votes", votes),
             RValue("gini", "mean decrease in Gini", gini),
             RValue("accuracy", "mean decrease in accuracy", accuracy),

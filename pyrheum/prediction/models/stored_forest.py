@@ -25,6 +25,7 @@ def encode(forest: RandomForest) -> dict[str, Any]:
         "options": {
             name: _encode_option(name, value, classes)
             for name, value in forest.get_params().items()
+            if name != "n_jobs"  # It belongs to a machine, not to the model.
         }
         | {"ntree": len(forest.trees_.starts) - 1},
         "classes": classes,
@@ -64,8 +65,7 @@ def decode(stored: dict[str, Any]) -> RandomForest:
     errors = numbers(stored, "errors", len(trees.starts) - 1, gaps=True)
     accuracy = None
     if stored["accuracy"] is not None:
-        both = numbers(stored, "accuracy", 2, len(names), len(classes) + 1, gaps=True)
-        accuracy = both[0], both[1]
+        accuracy = numbers(stored, "accuracy", 2, len(names), len(classes) + 1, gaps=True)
 
     forest = RandomForest(**stored["options"])
     if isinstance(forest.random_state, dict):
