@@ -1,6 +1,6 @@
 """Restricted cubic splines, with the knots and the scale of rms's ``rcs``.
 
-Harrell, Regression Modeling Strategies, 2nd ed., 2015, section 2.4.
+Harrell, Regression Modeling Strategies, 2nd ed., 2015.
 """
 
 import numpy as np

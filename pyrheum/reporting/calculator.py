@@ -54,7 +54,7 @@ def calculator(
 
     References
     ----------
-    Bonnett et al., BMJ 2019;365:l737.
+    Guide to presenting clinical prediction models for use in clinical settings, BMJ 2019;365.
     """
     target = output_path(path, "A calculator", ".html", ".htm")
     if not isinstance(model, FittedModel):

@@ -59,7 +59,7 @@ def bootstrap_metrics(
 
     References
     ----------
-    Efron and Tibshirani (1993), An Introduction to the Bootstrap, chapter 13.
+    Efron and Tibshirani (1993), An Introduction to the Bootstrap.
     Wang et al. (2022), JAMA Netw Open, on predicting response in ankylosing spondylitis.
     """
     level = proportion("level", level)

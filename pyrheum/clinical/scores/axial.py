@@ -151,7 +151,7 @@ def asas_response(
     stiffness_cm: CentimetresPair,
     level: int = 20,
 ) -> Any:
-    """Whether ASAS20 or ASAS40 is met (Anderson et al. 2001; Brandt et al. 2004).
+    """Whether ASAS20 or ASAS40 is met (for ASAS40, see Ann Rheum Dis 2004;63:1438).
 
     ASAS20: three domains fall by 20% and 1 unit, and the fourth does not rise by 20% and 1 unit.
     ASAS40: three fall by 40% and 2 units, and the fourth does not rise at all.

@@ -146,8 +146,9 @@ def das28_state(score: Das28, *, cutoffs: str = "eular") -> Any:
     score : number, array or Series
     cutoffs : {"eular", "acr", "crp"}
         "eular": remission below 2.6, low up to 3.2, moderate up to 5.1. "acr" differs only in
-        calling exactly 3.2 moderate. "crp" has 2.4, 2.9 and 4.6, proposed for DAS28-CRP by
-        Fleischmann et al. (2017).
+        calling exactly 3.2 moderate. "crp" has the cut-offs that Fleischmann et al. matched to
+        those for DAS28-CRP: 2.4 and 2.9 (Ann Rheum Dis 2015;74:1132), and 4.6 (RMD Open
+        2017;3:e000382).
     """
     one_of("cutoffs", cutoffs, ["eular", "acr", "crp"])
     low, moderate, high = (2.4, 2.9, 4.6) if cutoffs == "crp" else (2.6, 3.2, 5.1)
@@ -170,7 +171,7 @@ def sdai_state(score: Sdai) -> Any:
 
 @vectorised
 def eular_response(baseline: Das28, current: Das28) -> Any:
-    """EULAR response between two DAS28: "none", "moderate" or "good" (van Gestel et al. 1998).
+    """EULAR response between two DAS28: "none", "moderate" or "good" (van Gestel et al. 1996).
 
     Good is a fall of more than 1.2, to 3.2 or less. Moderate is any other fall of more than
     1.2, or a fall of more than 0.6 to 5.1 or less.

@@ -1,7 +1,7 @@
 """Multiple imputation by chained equations with predictive mean matching, R's ``mice`` default.
 
 It serves inference on coefficients, so it uses the training rows' outcome and adds noise. New
-rows never pass through it. van Buuren, Flexible Imputation of Missing Data, 2018, section 3.4.
+rows never pass through it. van Buuren, Flexible Imputation of Missing Data, 2018.
 """
 
 from collections.abc import Iterator
