@@ -10,5 +10,6 @@ columns.py             the table's columns as one matrix, coded by the data laye
 design.py              that matrix to a model's inputs, with treatment contrasts
 nonlinearity.py        which part of a term is not a straight line
 r_code.py              a fitted design as expressions in base R
+term_words.py          its terms in words, with the user's labels
 plain_data.py          a design as a model file holds it
 """

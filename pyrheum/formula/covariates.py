@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyrheum.core.arguments import names_in
 from pyrheum.core.arrays import Floats, Mask
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.data.tables import require_columns
 from pyrheum.formula.columns import (
@@ -20,6 +21,7 @@ from pyrheum.formula.columns import (
 )
 from pyrheum.formula.design import Design
 from pyrheum.formula.parsing import Formula, formula_of, parse_covariates
+from pyrheum.formula.term_words import choices_in, term_words
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ class DesignMatrix:
     terms: dict[str, list[int]]  # Each term's columns of ``values``.
     used: Mask  # Of the table's rows.
     design: Design
+    inputs: Floats  # The design's own columns, in the rows used.
+
+    def words(self, codebook: Codebook) -> list[str]:
+        """Return ``names`` as a reader sees them."""
+        choices = choices_in(self.design.columns, self.inputs, codebook)
+        return term_words(self.design, codebook, choices)
 
 
 def design_matrix(
@@ -71,7 +79,7 @@ def design_matrix(
         if each.min() == each.max():
             raise DataError(f"{column.name!r} is the same for every patient used. Leave it out.")
     design = Design(formula, columns, level_format=level_format)
-    return DesignMatrix(*design.matrix(values), design.term_columns(values), used, design)
+    return DesignMatrix(*design.matrix(values), design.term_columns(values), used, design, values)
 
 
 def new_rows(design: Design, new: pd.DataFrame) -> Floats:

@@ -51,7 +51,7 @@ def _factor(x: Any, levels: Sequence[Hashable] | None = None, *, state: State) -
         return x
     position = {level: code for code, level in enumerate(levels)}
     codes = np.array([position.get(level, -1) for level in x.levels])[x.codes]
-    if codes.min() < 0:
+    if codes.min(initial=0) < 0:
         raise DataError(f"{quoted(np.unique(x.labels()[codes < 0]).tolist())} is not a level")
     return Factor(codes, tuple(levels), grades=x.grades)
 

@@ -1,7 +1,7 @@
 """A formula and a table, parsed and checked once. After this, a split is only row indices."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Literal
 
@@ -10,8 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyrheum.core.arrays import Floats, Mask
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.result import left_out
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.levels import Factor, as_factor
 from pyrheum.data.numbers import as_numbers
 from pyrheum.data.patients import names_patients, refuse_copies, refuse_repeated_patients
@@ -49,6 +51,7 @@ class ModelFrame:
     patients: Rows  # Numbered from 0 as they appear; without groups, the rows.
     units: dict[str, Factor]  # The columns that splits leave out, such as the trial.
     weights: Floats | None = None  # As glm's, and all above 0.
+    codebook: Codebook = field(default_factory=Codebook)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -140,6 +143,7 @@ def model_frame(
         patients=patients,
         units={name: _unit(data, name, positions) for name in units},
         weights=None if sizes is None else sizes[positions],
+        codebook=codebook_of(data),
     )
 
 

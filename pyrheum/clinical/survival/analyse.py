@@ -128,7 +128,9 @@ def survival(
 
     def ratios(kind: int) -> Hazards:
         own = times[complete], causes[complete] == kind, groups.among(complete)
-        return hazard_ratios(*own, design, covariates.names, reference, level, needed=kind == 1)
+        return hazard_ratios(
+            *own, design, covariates.words(codebook), reference, level, needed=kind == 1
+        )
 
     def curves(estimator: Any, status: np.ndarray, **options: Any) -> pd.DataFrame:
         options |= {"z": z, "scale": limits}

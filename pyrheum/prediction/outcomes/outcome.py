@@ -107,6 +107,10 @@ class Outcome(ABC):
         """Return what can be calibrated, by name if there are several."""
         return {"": Paired(y, predictions, weights)}
 
+    def against_chance(self, y: Coded, predictions: Floats) -> tuple[Floats, Floats]:
+        """Return how high each row's outcome is, and the score that should rise with that."""
+        return pd.Series(y).rank(pct=True).to_numpy(), self.main(predictions)
+
     @property
     def discrimination(self) -> Metric:
         """The measure of how well patients are told apart: the AUC, the C index or R²."""

@@ -160,6 +160,15 @@ class TimeToEvent(Outcome):
             found |= {name: of_risks.get(name, _UNDEFINED) for name in (*_BY_FOLD, *_POOLED)}
         return found
 
+    def against_chance(self, y: Floats, predictions: Floats) -> tuple[Floats, Floats]:
+        """Return the log-rank scores within each stratum, and the linear predictor."""
+        excess, strata = np.zeros(len(y)), predictions[:, STRATUM]
+        for rows in (strata == each for each in np.unique(strata)):
+            if self.varies(y[rows]):
+                events, expected, *_ = self.covariates(y[rows]).T
+                excess[rows] = events - expected
+        return excess, predictions[:, PREDICTOR]
+
     def paired(
         self, y: Floats, predictions: Floats, weights: Floats | None = None
     ) -> dict[str, Paired]:
