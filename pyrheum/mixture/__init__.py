@@ -4,5 +4,6 @@
 and ``results`` holds what they return. ``verdict`` says whether classes are real, and ``inference``
 asks more of them. ``stepmix_estimator`` presents a fit to scikit-learn. ``search`` finds the best
 fit from many starts, for any of the ``models``, which it knows only through ``interface``.
-``figures`` draws plain tables. ``items``, ``domains`` and ``roster`` read the user's table.
+``wording`` puts plain tables into words, and ``figures`` draws them. ``items``, ``domains`` and
+``roster`` read the user's table.
 """

@@ -5,6 +5,7 @@ from copy import deepcopy
 from typing import Any, Literal
 
 from pyrheum.core.random import Seed
+from pyrheum.data.declarations import codebook_of
 from pyrheum.mixture.domains import Domains
 from pyrheum.mixture.item_mixtures import item_mixture
 from pyrheum.mixture.results.latent_classes import LatentClasses
@@ -77,7 +78,7 @@ def consensus(
 
     def whole(chosen: int) -> LatentClasses:
         own = {"k": [chosen], "id": id, "domains": domains, "starts": None, "seed": seed}
-        return LatentClasses.fitted(mixture, own, n_jobs)
+        return LatentClasses.fitted(mixture, own, codebook_of(items), n_jobs)
 
     settings = {"k": k, "id": id, "times": times, "fraction": fraction, "starts": starts}
     return consensus_of(mixture, settings | {"seed": deepcopy(seed)}, whole, n_jobs)

@@ -1,5 +1,6 @@
 """Domains: groups of items, such as tender joints or nails, that measure one thing."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 
 from pyrheum.core.arguments import names_in
@@ -22,10 +23,10 @@ def named_domains(names: list[Hashable], domains: Domains | None) -> dict[str, l
     if not isinstance(domains, Mapping):
         raise DataError("domains must list items by domain, as in {'hands': ['mcp2', 'mcp3']}.")
     groups = {str(domain): names_in(members) for domain, members in domains.items()}
-    listed = [name for members in groups.values() for name in members]
-    if unknown := [name for name in listed if name not in set(names)]:
+    listed, known = Counter(name for members in groups.values() for name in members), set(names)
+    if unknown := [name for name in listed if name not in known]:
         raise DataError(f"domains names {quoted(unknown)}, which the model has no item for.")
-    if twice := [name for name in dict.fromkeys(listed) if listed.count(name) > 1]:
+    if twice := [name for name, count in listed.items() if count > 1]:
         raise DataError(f"domains lists {quoted(twice)} twice. An item belongs to one domain.")
     if listed:
         groups[OTHER] = groups.get(OTHER, []) + [name for name in names if name not in listed]

@@ -6,15 +6,18 @@ classes, and ``Parameters`` is a fit apart from any patients.
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step
 from pyrheum.core.arrays import Floats, Integers, Mask
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, FitError
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.roster import Roster
 from pyrheum.mixture.traits import Traits
@@ -71,7 +74,7 @@ class Parameters(ABC):
         """Undo ``stored``. Kernels trust every shape, so raise ValueError for any damage."""
 
     @abstractmethod
-    def subject(self) -> str:
+    def subject(self, codebook: Codebook) -> str:
         """Say what the classes were formed on, such as "12 items"."""
 
     def r_program(self) -> RProgram:
@@ -81,7 +84,7 @@ class Parameters(ABC):
         """
         raise DataError(f"The {self.name} model cannot be written in R.")
 
-    def traits(self) -> Traits:
+    def traits(self, codebook: Codebook) -> Traits:
         """Return what the classes are like, in real units."""
         return Traits([], np.empty((self.k, 0)), np.empty((self.k, 0)))
 
@@ -95,14 +98,30 @@ class Parameters(ABC):
         """Return the cells that, with ``k``, tell this fit's row of a selection table."""
         return {}
 
-    def notes(self) -> list[str]:
+    def details(self, codebook: Codebook) -> list[str]:
+        """Return what the model adds to an answer, after the line for each class."""
         return []
 
-    def tables(self, classes: pd.Index) -> dict[str, pd.DataFrame]:
-        """Return the model's own tables, by caption."""
+    def cautions(self) -> list[str]:
+        """Return the model's own reasons to doubt that its classes are subgroups."""
+        return []
+
+    def notes(self, codebook: Codebook) -> list[str]:
+        return []
+
+    def methods(self, codebook: Codebook) -> list[Step]:
+        """Say what the model is, for a methods paragraph."""
+        return []
+
+    def tables(self, classes: pd.Index, codebook: Codebook) -> dict[str, pd.DataFrame]:
+        """Return the model's own tables by caption, laid out as ``side_by_side`` takes them."""
         return {}
 
-    def plots(self, assigned: pd.Series) -> dict[str, Plot]:
+    def headings(self, codebook: Codebook) -> dict[str, Heading]:
+        """Head the columns that only this model's tables have."""
+        return {}
+
+    def plots(self, assigned: pd.Series, codebook: Codebook) -> dict[str, Plot]:
         """Return the model's own figures, given the size of each class by its name."""
         return {}
 
@@ -116,7 +135,8 @@ class Evidence:
 
     verdict: Literal["none", "continuum", "subgroups"]
     answer: str  # One sentence.
-    reasons: list[str]  # The comparisons behind it, and any caution.
+    reasons: list[str]  # The comparisons behind it.
+    cautions: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -237,9 +257,16 @@ class Mixture(ABC, Generic[P]):
     def residual_pairs(self, parameters: P) -> pd.DataFrame:
         raise DataError(f"The {parameters.model} model has no residuals for pairs of items.")
 
-    def notes(self, parameters: P) -> list[str]:
+    def cautions(self, parameters: P, codebook: Codebook) -> list[str]:
+        """Say how these patients belie the model, if that could create classes."""
         return []
 
-    def plots(self, parameters: P, labels: Integers, assigned: pd.Series) -> dict[str, Plot]:
+    def methods(self, codebook: Codebook) -> list[Step]:
+        """Say how the patients entered the fit, and what was done about their gaps."""
+        return []
+
+    def plots(
+        self, parameters: P, labels: Integers, assigned: pd.Series, codebook: Codebook
+    ) -> dict[str, Plot]:
         """Return the model's figures that show patients. ``labels`` count from 0."""
         return {}

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from pyrheum.core.arguments import names_in
 from pyrheum.core.arrays import Floats, Integers, Mask
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, ModelFileError, quoted
 from pyrheum.data.coding import read_factor, read_numbers
 from pyrheum.data.grades import graded_order
-from pyrheum.data.levels import as_factor, codes_for, level_name
+from pyrheum.data.levels import as_factor, codes_for
 from pyrheum.data.tables import require_columns
 
 MOST_LEVELS, MOST_DECLARED_LEVELS = 20, 100
@@ -101,7 +102,7 @@ class Items:
         levels = {name: each for name, each in self.levels.items() if name not in dropped}
         return replace(self, levels=levels, unordered=[x for x in self.unordered if x in levels])
 
-    def shaded(self, by_level: Floats, measures: Floats) -> pd.DataFrame:
+    def shaded(self, by_level: Floats, measures: Floats, codebook: Codebook) -> pd.DataFrame:
         """Turn shares of each level into heights from 0 to 1, with columns by item and label.
 
         A graded item gives its mean grade. One with no order gives its levels, one by one.
@@ -110,16 +111,19 @@ class Items:
         for first, (name, levels) in zip(self.first_levels, self.levels.items(), strict=True):
             shares = by_level[:, first : first + len(levels)]
             if name not in self.unordered:
-                columns[name, str(name)] = shares @ np.linspace(0, 1, len(levels))
+                columns[name, codebook.variable(name)] = shares @ np.linspace(0, 1, len(levels))
                 continue
             for code in [1] if len(levels) == 2 else range(len(levels)):
-                columns[name, f"{name}: {level_name(levels[code])}"] = shares[:, code]
-        columns |= {(x, str(x)): measures[:, j] for j, x in enumerate(self.continuous)}
+                columns[name, codebook.condition(name, levels[code])] = shares[:, code]
+        columns |= {
+            (x, codebook.variable(x)): measures[:, j] for j, x in enumerate(self.continuous)
+        }
         return pd.DataFrame(np.array([*columns.values()]).T, columns=pd.Index([*columns]))
 
-    def shared_scale(self) -> list[Any]:
-        """Return the levels that all items have, if they are graded alike; else none."""
-        first, *others = self.levels.values() or [[]]
+    def shared_scale(self, codebook: Codebook) -> list[str]:
+        """Return the levels that all items have, in words, if they are graded alike; else none."""
+        scales = [[codebook.level(name, x) for x in each] for name, each in self.levels.items()]
+        first, *others = scales or [[]]
         alike = not self.continuous and not self.unordered and all(x == first for x in others)
         return first if alike else []
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Literal
 
 from pyrheum.core.random import Seed
+from pyrheum.data.declarations import codebook_of
 from pyrheum.mixture.domains import Domains
 from pyrheum.mixture.item_mixtures import item_mixture
 from pyrheum.mixture.results.latent_classes import LatentClasses
@@ -96,4 +97,4 @@ def lca(
     )
     ks = class_counts(mixture, k, mixture.roster.n)
     settings = {"k": ks, "id": id, "domains": domains, "starts": starts, "seed": seed}
-    return LatentClasses.fitted(mixture, settings, n_jobs)
+    return LatentClasses.fitted(mixture, settings, codebook_of(items), n_jobs)

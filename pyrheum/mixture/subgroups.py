@@ -8,6 +8,7 @@ from typing import Any
 from pyrheum.core.arguments import whole_number
 from pyrheum.core.errors import warn
 from pyrheum.core.random import Seed
+from pyrheum.data.declarations import codebook_of
 from pyrheum.mixture.domains import Domains
 from pyrheum.mixture.models.independent.local_independence import IndependentMixture
 from pyrheum.mixture.models.severity.candidates import Candidates
@@ -89,14 +90,18 @@ def subgroups(
     settings = {"k": ks, "id": id, "domains": domains, "starts": starts, "seed": seed}
     sweep = {each.fit.parameters.k: each.fit for each in fits if each.mixture is best.mixture}
     sweep = dict(sorted(sweep.items()))
-    classes = LatentClasses.of(best.mixture, sweep, deepcopy(settings), best.fit.parameters.k)
-    classes.known_evidence = evidence
+    selection, codebook = selection.assign(chosen=selection.index == row), codebook_of(items)
+    classes = LatentClasses.of(
+        best.mixture, sweep, deepcopy(settings), codebook, best.fit.parameters.k
+    )
+    classes.known_evidence, classes.rivals = evidence, selection
     for doubt in classes.doubts():
         warn(doubt)
     return Subgroups(
         settings=classes.settings,
         left_out=classes.left_out,
-        selection=selection.assign(chosen=selection.index == row),
+        codebook=codebook,
+        selection=selection,
         classes=classes,
         evidence=evidence,
     )

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
-from pyrheum.data.levels import level_name, spelling
+from pyrheum.core.codebook import Codebook
+from pyrheum.core.prose import number_text
+from pyrheum.data.levels import spelling
 from pyrheum.mixture.domains import Domains, named_domains
 from pyrheum.mixture.items import Items
 from pyrheum.stats.intervals import normal_quantile, wilson
 
-NOTABLE = 0.3  # In SDs. A smaller difference is not worth a place in a sentence.
-_MOST_MENTIONS = 3
 # Classes that never overlap would be infinitely far apart. This holds them to about 20 SDs.
 _LEAST_VARIANCE = 0.01
+_YES, _NO = (1, "yes", "true"), (0, "no", "false")
 
 
 class Trait(NamedTuple):
@@ -29,6 +30,7 @@ class Trait(NamedTuple):
     high: float = np.inf
     adds: bool = False  # Whether it counts towards its domain's total.
     at: str = ""  # The time, on a course.
+    span: str = ""  # The ends of a graded item, in words.
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,20 @@ class Traits:
     items: list[Hashable] = field(default_factory=list)  # With those that have no trait.
 
     @classmethod
-    def of_items(cls, items: Items, probabilities: Floats, means: Floats, sds: Floats) -> Self:
+    def of_items(
+        cls, items: Items, probabilities: Floats, means: Floats, sds: Floats, codebook: Codebook
+    ) -> Self:
         """Give a yes/no or graded item one trait, and an item with no order one for each level."""
         each, centres, variances = [], [], []
         for first, (name, levels) in zip(items.first_levels, items.levels.items(), strict=True):
             chances = probabilities[:, first : first + len(levels)]
-            for trait, values in _scored(name, levels, name not in items.unordered):
+            for trait, values in _scored(name, levels, name not in items.unordered, codebook):
                 each.append(trait)
                 centres.append(chances @ values)
                 variances.append(np.maximum(chances @ values**2 - centres[-1] ** 2, 0))
         for name, is_count in zip(items.continuous, items.is_count, strict=True):
-            each.append(Trait(name, str(name), "measure", low=0 if is_count else -np.inf))
+            low = 0 if is_count else -np.inf
+            each.append(Trait(name, codebook.variable(name), "measure", low))
         spreads = np.column_stack([*np.sqrt(variances), sds])
         return cls(each, np.column_stack([*centres, means]), spreads, items.names)
 
@@ -96,20 +101,39 @@ class Traits:
         )
 
 
-def _scored(name: Hashable, levels: list[Any], ordered: bool) -> list[tuple[Trait, Floats]]:
+def is_yes_no(levels: list[Any]) -> bool:
+    """Tell an item whose higher level means only that it is present."""
+    spelt = [spelling(level) for level in levels]
+    if len(spelt) == 1:
+        return spelt[0] in (*_YES, *_NO)
+    return len(spelt) == 2 and spelt[1] in _YES
+
+
+def answer_words(name: Hashable, levels: list[Any], level: Any, codebook: Codebook) -> str:
+    """Name an answer: "Pain: severe", but only "Dactylitis" for its yes."""
+    plain_yes = is_yes_no(levels) and spelling(level) in _YES and str(name) not in codebook.levels
+    return codebook.variable(name) if plain_yes else codebook.condition(name, level)
+
+
+def _scored(
+    name: Hashable, levels: list[Any], ordered: bool, codebook: Codebook
+) -> list[tuple[Trait, Floats]]:
     """Return an item's traits, each with the value that it gives to every level."""
+    label = codebook.variable(name)
     if ordered and len(levels) > 2:
         numeric = all(isinstance(level, int | float) for level in levels)
         rising = numeric and levels == sorted(levels)
         values = np.array(levels if rising else range(len(levels)), dtype=float)
-        return [(Trait(name, str(name), "grade", values[0], values[-1], adds=True), values)]
-    found = np.array([spelling(level) in (1, "yes", "true") for level in levels], dtype=float)
-    never = len(levels) == 1 and spelling(levels[0]) in (0, "no", "false")
-    if ordered and (found[-1] or never):
-        return [(Trait(name, str(name), "share", 0, 1, adds=True), found)]
+        ends = [dict.fromkeys([f"{values[x]:g}", codebook.level(name, levels[x])]) for x in (0, -1)]
+        span = " to ".join(" = ".join(end) for end in ends)
+        return [(Trait(name, label, "grade", values[0], values[-1], True, span=span), values)]
+    if ordered and is_yes_no(levels):
+        found = np.array([spelling(level) in _YES for level in levels], dtype=float)
+        label = answer_words(name, levels, levels[-1], codebook) if found[-1] else label
+        return [(Trait(name, label, "share", 0, 1, adds=True), found)]
     marks = np.eye(len(levels))
     return [
-        (Trait(name, f"{name}: {level_name(levels[code])}", "share", 0, 1, ordered), marks[code])
+        (Trait(name, codebook.condition(name, levels[code]), "share", 0, 1, ordered), marks[code])
         for code in range(1 if len(levels) <= 2 else 0, len(levels))
     ]
 
@@ -139,43 +163,10 @@ def most_different(table: pd.DataFrame, top: int | None) -> pd.DataFrame:
     return table.iloc[rank].groupby("class", sort=False).head(top or len(table))
 
 
-def in_words(traits: pd.DataFrame) -> str:
-    """Say what sets a class apart, given its rows of a table."""
-    if (traits["scale"] == "course").all():
-        return "; ".join(_course(rows) for _, rows in traits.groupby("item", sort=False))
-
-    def notable(table: pd.DataFrame, top: int) -> list[Any]:
-        rows = most_different(table, top)
-        return list(rows[rows["difference"].abs() >= NOTABLE].itertuples())
-
-    domains = [
-        f"{'more' if row.difference > 0 else 'less'} {row.domain} "
-        f"(total {row.estimate:.1f} against {row.others:.1f})"
-        for row in notable(by_domain(traits), _MOST_MENTIONS)
-    ]
-    items = [
-        f"{row.label} ({written(row.estimate, row.scale)} against {written(row.others, row.scale)})"
-        for row in notable(traits, 1 if domains else _MOST_MENTIONS)
-    ]
-    parts = [", ".join(domains)] if domains else []
-    if items:
-        parts.append(f"differs most in {', '.join(items)}")
-    return "; ".join(parts) or "no item sets it apart"
-
-
-def _course(rows: pd.DataFrame) -> str:
-    first, last, most = rows.iloc[0], rows.iloc[-1], most_different(rows, 1).iloc[0]
-    start, end, own = (written(row["estimate"]) for row in (first, last, most))
-    return (
-        f"{first['item']} goes from {start} at {first['at']} to {end} at {last['at']}, and "
-        f"differs most at {most['at']} ({own} against {written(most['others'])})"
-    )
-
-
 def written(value: float, scale: str = "measure") -> str:
     """Write a trait's value with as many digits as a reader needs."""
     if scale == "share":
         return f"{value:.0%}"
     if scale == "grade":
         return f"{value:.1f}"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return number_text(value)

@@ -6,10 +6,12 @@ from copy import deepcopy
 from typing import Any, Literal
 
 from pyrheum.core.arguments import one_of
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import DataError, FitError, warn
 from pyrheum.core.parallel import one_thread_each
 from pyrheum.core.random import Seed
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.visits import VisitTable
 from pyrheum.mixture.models.growth.courses import Courses
 from pyrheum.mixture.models.growth.growth_mixture import GrowthMixture
@@ -98,7 +100,7 @@ def trajectory_classes(
         settings = {"scores": courses.reading.scores, "id": id, "time": time, "k": ks}
         settings |= {"random": random, **curve, **scales, "starts": starts, "seed": seed}
         fit = _best_structure if random is None else _given_structure
-        classes = fit(courses, deepcopy(settings), n_jobs)
+        classes = fit(courses, deepcopy(settings), codebook_of(visits), n_jobs)
     for doubt in classes.doubts():
         warn(doubt)
     return classes
@@ -110,7 +112,9 @@ def _sweep(courses: Courses, random: str, settings: dict[str, Any], n_jobs: Any)
     return list(fits.values())
 
 
-def _given_structure(courses: Courses, settings: dict[str, Any], n_jobs: Any) -> TrajectoryClasses:
+def _given_structure(
+    courses: Courses, settings: dict[str, Any], codebook: Codebook, n_jobs: Any
+) -> TrajectoryClasses:
     random = settings["random"]
     if not courses.allows(STRUCTURES[random]):
         allowed = [each.name for each in USUAL if courses.allows(each)]
@@ -119,10 +123,14 @@ def _given_structure(courses: Courses, settings: dict[str, Any], n_jobs: Any) ->
             f"patient has over {courses.most_visits}. Set random={allowed[-1]!r}."
         )
     fits = _sweep(courses, random, settings, n_jobs)
-    return TrajectoryClasses.among(courses, fits, trajectory_rivals.best_of(fits), settings)
+    return TrajectoryClasses.among(
+        courses, fits, trajectory_rivals.best_of(fits), settings, codebook
+    )
 
 
-def _best_structure(courses: Courses, settings: dict[str, Any], n_jobs: Any) -> TrajectoryClasses:
+def _best_structure(
+    courses: Courses, settings: dict[str, Any], codebook: Codebook, n_jobs: Any
+) -> TrajectoryClasses:
     if courses.most_visits == 1:
         raise DataError(
             f"No {courses.reading.id!r} has a score at two visits, so nobody has a trajectory. "
@@ -136,9 +144,11 @@ def _best_structure(courses: Courses, settings: dict[str, Any], n_jobs: Any) -> 
         fits += trajectory_rivals.one_class_fits(courses, RIVALS)
     fits += _with_skewed_levels(courses, trajectory_rivals.best_of(fits), settings, n_jobs)
     if {fit.parameters.k > 1 for fit in fits} != {True, False}:
-        return TrajectoryClasses.among(courses, fits, trajectory_rivals.best_of(fits), settings)
+        return TrajectoryClasses.among(
+            courses, fits, trajectory_rivals.best_of(fits), settings, codebook
+        )
     chosen, evidence = trajectory_rivals.choose(courses, fits, base_seed(settings["seed"]))
-    classes = TrajectoryClasses.among(courses, fits, chosen, settings)
+    classes = TrajectoryClasses.among(courses, fits, chosen, settings, codebook)
     classes.known_evidence = evidence
     return classes
 

@@ -1,12 +1,13 @@
 """Classes as plain data. Each model writes its own parameters."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyrheum.core.arguments import names_in, one_of
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError
 from pyrheum.core.r_syntax import RProgram, r_value
 from pyrheum.data.grades import known_order
@@ -40,7 +41,7 @@ def in_r(model: ClassModel | Consensus | Subgroups, at: float | None) -> tuple[R
         "odds / rowSums(odds)",
     ]
     gives = "predict_pyrheum(newdata) gives each patient's probability of each class."
-    about = [*classes.headline().splitlines(), gives, *program.about]
+    about = [classes.answer().conclusion, classes.headline(), gives, *program.about]
     return replace(program, lines=lines, about=about), classes.disclosures()
 
 
@@ -63,8 +64,8 @@ def encode(model: ClassModel | Consensus | Subgroups) -> dict[str, Any]:
             "starts": settings["starts"] and int(settings["starts"]),
             "seed": int(getattr(classes.seed, "seed", classes.seed)),
         },
-        "evidence": evidence
-        and {"verdict": evidence.verdict, "answer": evidence.answer, "reasons": evidence.reasons},
+        "evidence": evidence and asdict(evidence),
+        "labels": asdict(classes.codebook.among(classes.columns)),
         "disclosures": classes.disclosures(),
     }
 
@@ -79,6 +80,7 @@ def decode(stored: dict[str, Any], version: int) -> ClassModel:
         settings={name: stored["settings"][name] for name in ("k", "id", "starts", "seed")}
         | {"domains": stored.get("domains")},
         parameters=mixture_type(stored["model"]).parameter_type.restored(stored["parameters"]),
+        codebook=_codebook(**stored.get("labels", {"variables": {}, "levels": {}})),
         assigned=np.array(stored["assigned"], dtype=float),
         selection=selection.astype(dict.fromkeys(["entropy", *gapped], float)),
         names=None if names is None else checked_names(list(names)),
@@ -91,9 +93,16 @@ def decode(stored: dict[str, Any], version: int) -> ClassModel:
     return classes
 
 
-def _evidence(verdict: Any, answer: str, reasons: list[str]) -> Evidence:
+def _evidence(verdict: Any, answer: str, reasons: list[str], cautions: Any = ()) -> Evidence:
     one_of("verdict", verdict, ["none", "continuum", "subgroups"])
-    return Evidence(verdict, str(answer), [str(reason) for reason in reasons])
+    return Evidence(verdict, str(answer), [*map(str, reasons)], [*map(str, cautions)])
+
+
+def _codebook(variables: dict[str, Any], levels: dict[str, Any]) -> Codebook:
+    def texts(labels: dict[str, Any]) -> dict[str, str]:
+        return {key: str(label) for key, label in labels.items()}
+
+    return Codebook(texts(variables), {name: texts(each) for name, each in levels.items()})
 
 
 def _classes_of(model: ClassModel | Consensus | Subgroups) -> ClassModel:

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 import pyrheum as rh
+from pyrheum.core.codebook import Codebook
 from pyrheum.mixture import models
 from pyrheum.mixture.interface import Mixture, Optimiser, Parameters, Run
 from pyrheum.mixture.results.latent_classes import LatentClasses
@@ -42,7 +43,7 @@ class Means(Parameters):
     def restored(cls, stored):
         return cls(np.array(stored["shares"]), np.array(stored["means"]))
 
-    def subject(self):
+    def subject(self, codebook):
         return "their waits"
 
 
@@ -110,7 +111,7 @@ def test_one_file_and_one_line_add_a_model(monkeypatch, tmp_path):
     slow = rng.random(600) < 0.3
     table = pd.DataFrame({"wait": rng.exponential(np.where(slow, 300, 1)), "age": rng.normal(slow)})
     settings = {"k": [1, 2], "id": None, "starts": None, "seed": 1}
-    classes = LatentClasses.fitted(Waits.of_new(None, table, None), settings, 1)
+    classes = LatentClasses.fitted(Waits.of_new(None, table, None), settings, Codebook(), 1)
 
     np.testing.assert_allclose(classes.profiles.iloc[0], [1, 300], rtol=0.2)
     assert classes.likelihood_ratio_test(times=4, starts=1).tidy()["p_value"][0] == 0.2

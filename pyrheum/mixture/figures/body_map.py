@@ -10,12 +10,14 @@ import pandas as pd
 
 from pyrheum.core.figures import Plot
 from pyrheum.mixture.figures.body_sites import FINGERS, LARGE_JOINTS, TOES, Place, Site, site_of
-from pyrheum.mixture.figures.class_axes import panels
+from pyrheum.mixture.figures.class_axes import PAGE_HEIGHT, PAGE_WIDTH, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FEWEST_SITES, _MOST_ROWS, _MOST_ACROSS = 6, 4, 7
+_WIDE, _HIGH, _TITLE = 14.2, 17.8, 5.0  # A manikin's space and a title's, in the units of places.
+_MOST_INCHES, _INCHES_EACH = 9.0, 1.9  # Joints need a wider figure than a page, with larger text.
 _SKIN, _EDGE = "#DDE3E8", "0.25"
 _RADII = {"large": 0.56, "small": 0.32}
 _TRUNK = [(0, 14.1), (1.5, 14.05), (2.3, 13.5), (1.8, 12.2), (1.4, 10.6), (1.72, 9), (0, 8.2)]
@@ -35,9 +37,12 @@ def body_plot(traits: pd.DataFrame, titles: pd.Series) -> Plot | None:
         return None
     blocks = -(-len(titles) // _MOST_ACROSS)
     across = -(-len(titles) // blocks)
-    size = (1.3 + 2.1 * across, 0.3 + blocks * (0.3 + 2.6 * len(rows)))
+    width = min(0.8 + _INCHES_EACH * across, _MOST_INCHES)
+    height = 0.9 + (width - 0.4) / (_WIDE * across) * blocks * (_TITLE + _HIGH * len(rows))
+    size = width, min(height, PAGE_HEIGHT * max(width / PAGE_WIDTH, 1))
+    font = max(9, 7.2 * width / PAGE_WIDTH)
     caption = "Body map: where each class is affected. The patient faces the reader."
-    return Plot(lambda _, ax: _draw(ax, table, rows, titles, across), caption, size)
+    return Plot(lambda _, ax: _draw(ax, table, rows, titles, across, font), caption, size)
 
 
 def _rows(items: list[Hashable]) -> list[Row]:
@@ -56,50 +61,59 @@ def _rows(items: list[Hashable]) -> list[Row]:
     return [row for row in rows if len(row) >= _FEWEST_SITES][:_MOST_ROWS]
 
 
-def _draw(ax: Axes, table: pd.DataFrame, rows: list[Row], titles: pd.Series, across: int) -> None:
-    from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import LinearSegmentedColormap, Normalize
+def _draw(
+    ax: Axes, table: pd.DataFrame, rows: list[Row], titles: pd.Series, across: int, font: float
+) -> None:
+    """Draw all the manikins on one pair of axes, which is many times quicker than a panel each."""
+    from matplotlib.collections import PolyCollection
+    from matplotlib.colors import LinearSegmentedColormap
 
-    ramp = ["white", "#FEE391", "#FD9A42", "#E3301F", "#7A0020"]
-    scale = Normalize(table["low"].min(), table["high"].max())
-    shades = ScalarMappable(scale, LinearSegmentedColormap.from_list("", ramp))
-    grid = panels(ax, len(rows) * -(-len(titles) // across), across)
-    for panel in grid.flat:
-        panel.set_axis_off()
+    silhouette, skin, marks, values = _silhouette(), [], [], []
+    outlines = [[*map(_outline, row.values())] for row in rows]
     for c, (name, title) in enumerate(titles.items()):
         own, (block, column) = table[table["class"] == name], divmod(c, across)
-        colours = dict(zip(own["item"], shades.to_rgba(own["estimate"].to_numpy()), strict=True))
-        grid[block * len(rows), column].set_title(title)
-        for row, panel in zip(rows, grid[block * len(rows) :, column], strict=False):
-            _manikin(panel, [(site, colours[item]) for item, site in row.items()])
+        x, top = column * _WIDE, -block * (_TITLE + _HIGH * len(rows))
+        title = "\n".join(wrapped(line, 14, 2) for line in title.split("\n"))
+        ax.text(x, top + 17.4, title, ha="center", va="bottom", size=font)
+        estimates = dict(zip(own["item"], own["estimate"], strict=True))
+        for r, row in enumerate(rows):
+            origin = np.array([x, top - r * _HIGH])
+            skin += [part + origin for part in silhouette]
+            marks += [outline + origin for outline in outlines[r]]
+            values += [estimates[item] for item in row]
             if not column:
-                findings = ", ".join(dict.fromkeys(site.finding for site in row.values()))
-                style: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "center", "size": 11}
-                panel.text(-7.2, 8.3, findings.capitalize(), **style)
+                _name_row(ax, row, origin[1], font)
+    ramp = LinearSegmentedColormap.from_list(
+        "", ["white", "#FEE391", "#FD9A42", "#E3301F", "#7A0020"]
+    )
+    limits = table["low"].min(), table["high"].max()
+    sites = PolyCollection(marks, array=values, cmap=ramp, clim=limits, ec=_EDGE, lw=0.35)
+    for collection in (PolyCollection(skin, color=_SKIN, lw=0.3), sites):
+        ax.add_collection(collection, autolim=False)
+    ax.set(xlim=(-_WIDE / 2, (across - 0.5) * _WIDE), ylim=(origin[1] - 0.6, 17.2), aspect="equal")
+    ax.set_axis_off()
+    key = ax.figure.colorbar(sites, ax=ax, location="bottom", shrink=0.5, aspect=30, pad=0.02)
+    key.ax.tick_params(labelsize=font)
     shared = (table["scale"] == "share").all()
-    key: dict[str, Any] = {"label": "Patients affected" if shared else "Mean grade"}
-    key |= {"format": lambda value, _: f"{value:.0%}"} if shared else {}
-    ax.figure.colorbar(shades, ax=list(grid.flat), shrink=0.7 / len(grid) ** 0.5, pad=0.01, **key)
+    key.set_label("Patients affected" if shared else "Mean grade", size=font)
+    if shared:
+        key.ax.xaxis.set_major_formatter("{x:.0%}")
 
 
-def _manikin(ax: Axes, sites: list[tuple[Site, Any]]) -> None:
-    from matplotlib.collections import PatchCollection, PolyCollection
-    from matplotlib.patches import Circle, Polygon, RegularPolygon
-
-    ax.add_collection(PolyCollection(_silhouette(), color=_SKIN, lw=0.3))
-    marks: list[Any] = []
-    for site, _ in sites:
-        if site.shape == "digit":
-            marks.append(Polygon(_limb(site.places[0], site.places[-1], 0.3, 0.27)))
-        elif site.shape == "enthesis":
-            marks.append(RegularPolygon(site.places[0], 4, radius=0.62))
-        else:
-            marks.append(Circle(site.places[0], _RADII[site.shape]))
-    colours = [colour for _, colour in sites]
-    ax.add_collection(PatchCollection(marks, facecolors=colours, edgecolors=_EDGE, lw=0.45))
+def _name_row(ax: Axes, row: Row, y: float, font: float) -> None:
+    findings = ", ".join(dict.fromkeys(site.finding for site in row.values())).capitalize()
+    style: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "center", "size": font}
+    ax.text(-7.3, y + 8.3, wrapped(findings, 18, 2), multialignment="center", **style)
     for x, side in [(-4.6, "R"), (4.6, "L")]:
-        ax.text(x, 14.6, side, ha="center", color="0.45")
-    ax.set(xlim=(-7.1, 7.1), ylim=(-0.6, 17.1), aspect="equal")
+        ax.text(x, y + 14.4, side, ha="center", color="0.45", size=font)
+
+
+def _outline(site: Site) -> Any:
+    if site.shape == "digit":
+        return _limb(site.places[0], site.places[-1], 0.3, 0.27)
+    corners, radius = (4, 0.62) if site.shape == "enthesis" else (20, _RADII[site.shape])
+    turn = np.arange(corners) * 2 * np.pi / corners
+    return np.array(site.places[0]) + radius * np.c_[np.cos(turn), np.sin(turn)]
 
 
 def _silhouette() -> list[Any]:

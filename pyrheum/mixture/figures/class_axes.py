@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MARKERS = "os^Dv<>PX*"
+PAGE_WIDTH, PAGE_HEIGHT = 6.3, 8.0  # In inches. A larger figure is shrunk in print.
 _MOST_DRAWN_PATIENTS = 2_000
 
 
@@ -22,6 +24,29 @@ def class_title(name: object) -> str:
 
 def class_heading(name: object) -> str:
     return name if isinstance(name, str) else f"class {name}"
+
+
+def sized_titles(assigned: pd.Series, between: str = " ") -> pd.Series:
+    """Title each class with its size."""
+    names = map(class_title, assigned.index) if len(assigned) > 1 else ["All patients"]
+    titles = [f"{name}{between}(n = {n:,.0f})" for name, n in zip(names, assigned, strict=True)]
+    return pd.Series(titles, assigned.index)
+
+
+def wrapped(label: object, width: int, most_lines: int = 3) -> str:
+    """Break a label into lines. One that is too long loses its middle."""
+    lines = wrap(str(label), width, break_on_hyphens=False)
+    if len(lines) > most_lines:  # Long names often differ only at the end: "left" and "right".
+        lines = [*lines[: most_lines - 1], f"…{str(label)[1 - width :]}"]
+    return "\n".join(lines)
+
+
+def legend_above(ax: Axes, width: float = PAGE_WIDTH, **options: Any) -> None:
+    """Put the legend outside the axes, where its marks cannot pass for data."""
+    longest = max(map(len, ax.get_legend_handles_labels()[1]))
+    across = max(int(11 * width / (longest + 7)), 1)  # About 11 characters and gaps to the inch.
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
+    ax.legend(ncols=across, columnspacing=1.2, **place, **options)
 
 
 def panels(ax: Axes, rows: int, columns: int, *, width_ratios: Any = None, **sharing: Any) -> Any:

@@ -10,10 +10,20 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.figures import PALETTE
-from pyrheum.mixture.figures.class_axes import MARKERS, class_title, panels
+from pyrheum.mixture.figures.class_axes import (
+    MARKERS,
+    PAGE_HEIGHT,
+    PAGE_WIDTH,
+    legend_above,
+    panels,
+    sized_titles,
+    wrapped,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_MOST_ACROSS = 4
 
 
 @dataclass(frozen=True)
@@ -21,18 +31,26 @@ class Drawing:
     curves: pd.DataFrame  # class, score, time, estimate, conf_low, conf_high
     assigned: pd.Series
     time_label: str
+    labels: dict[Hashable, str]  # Of the scores.
     logged: list[Hashable]  # The scores that get a log axis.
 
     @property
     def scores(self) -> list[Hashable]:
         return list(self.curves["score"].unique())
 
-    def title(self, c: int) -> str:
-        return f"{class_title(self.assigned.index[c])} (n = {self.assigned.iloc[c]:,.0f})"
+    def title(self, c: int, between: str = " ") -> str:
+        return str(sized_titles(self.assigned, between).iloc[c])
 
 
-def size_of(rows: int, columns: int) -> tuple[float, float]:
-    return min(max(6.0, 0.8 + 2.5 * columns), 40), max(3.8, 0.8 + 2.5 * rows)
+def size_of(scores: int, panels: int = 1) -> tuple[float, float]:
+    """Size a figure with so many ``panels`` for each score."""
+    rows = scores * _shape(panels)[0]
+    return PAGE_WIDTH, min(3.8 if rows == panels == 1 else 0.9 + 2.0 * rows, PAGE_HEIGHT)
+
+
+def _shape(panels: int) -> tuple[int, int]:
+    rows = -(-panels // _MOST_ACROSS)
+    return rows, -(-panels // rows)
 
 
 def draw_curves(ax: Axes, drawing: Drawing, means: pd.DataFrame | None = None) -> None:
@@ -42,7 +60,7 @@ def draw_curves(ax: Axes, drawing: Drawing, means: pd.DataFrame | None = None) -
         for c in range(len(drawing.assigned)):
             _class_curve(panel, drawing, means, score, c)
         _bands(dict.fromkeys(range(len(drawing.assigned)), panel), drawing, score)
-    grid[0][0].legend()
+    legend_above(grid[0][0])
 
 
 def draw_paths(ax: Axes, drawing: Drawing, means: pd.DataFrame, visits: pd.DataFrame) -> None:
@@ -57,8 +75,9 @@ def draw_paths(ax: Axes, drawing: Drawing, means: pd.DataFrame, visits: pd.DataF
             )
             panel.plot(times, values, color="0.55", lw=0.4, marker=".", ms=1, alpha=0.6, zorder=1)
             _class_curve(panel, drawing, means, score, c)
-            if row is grid[0]:
-                panel.set_title(drawing.title(c))
+            if row is grid[0] or len(row) > _MOST_ACROSS:
+                name, _, size = drawing.title(c, "\n").rpartition("\n")
+                panel.set_title(f"{wrapped(name, 18, 2)}\n{size}", size=9)
         _bands(dict(enumerate(row)), drawing, score)
 
 
@@ -86,20 +105,29 @@ def _bands(axes: dict[int, Axes], drawing: Drawing, score: Hashable) -> None:
         panel.set_ylim(low, high)
 
 
-def _panels(ax: Axes, drawing: Drawing, columns: int) -> list[list[Axes]]:
-    """Divide the axes into a row of panels for each score."""
+def _panels(ax: Axes, drawing: Drawing, each: int) -> list[list[Axes]]:
+    """Divide the axes into so many panels for each score, which share their scales."""
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-    grid = panels(ax, len(drawing.scores), columns, sharex=True, sharey="row").tolist()
-    for score, row in zip(drawing.scores, grid, strict=True):
-        row[0].set_ylabel(str(score))
-        for panel in row:
+    rows, columns = _shape(each)
+    grid = panels(ax, len(drawing.scores) * rows, columns, sharex=True)
+    blocks = grid.reshape(len(drawing.scores), -1)
+    for score, block in zip(drawing.scores, blocks, strict=True):
+        for place, panel in enumerate(block):
+            if place:
+                panel.sharey(block[0])
+            if place % columns:
+                panel.tick_params(labelleft=False)
+            else:
+                panel.set_ylabel(wrapped(drawing.labels[score], 40 if len(grid) == 1 else 20))
             panel.margins(y=0.08)
+            panel.set_visible(place < each)
         if score in drawing.logged:
-            row[0].set_yscale("log")
-            row[0].yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            row[0].yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-            row[0].yaxis.set_minor_formatter(NullFormatter())
-    for panel in grid[-1]:
-        panel.set_xlabel(drawing.time_label)
-    return grid
+            block[0].set_yscale("log")
+            block[0].yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            block[0].yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+            block[0].yaxis.set_minor_formatter(NullFormatter())
+    for panel in blocks[-1][each - columns : each]:
+        panel.tick_params(labelbottom=True)
+        panel.set_xlabel(wrapped(drawing.time_label, 70 // columns))
+    return [list(block[:each]) for block in blocks]

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pyrheum.core.arrays import Integers
+from pyrheum.core.arrays import Integers, Mask
+from pyrheum.core.figures import PALETTE
 from pyrheum.mixture.domains import Domains, named_domains
-from pyrheum.mixture.figures.class_axes import label_classes
+from pyrheum.mixture.figures.class_axes import class_title, label_classes, legend_above, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # As many as can be read at the figures' width.
-_MOST_NAMED_ITEMS, _MOST_SHADES = 60, 11
+_MOST_NAMED_ITEMS, _MOST_WRAPPED_ITEMS, _MOST_SHADES, _MOST_BARS = 60, 20, 11, 40
 
 
 def draw_heatmap(
@@ -46,9 +47,45 @@ def draw_heatmap(
     key.set_label("Answer (grey: missing)" if np.isnan(cells).any() else "Answer")
 
 
-def draw_residuals(ax: Axes, residuals: pd.DataFrame, domains: Domains | None = None) -> None:
+def draw_slices(ax: Axes, answers: pd.DataFrame, labels: Integers, assigned: pd.Series) -> None:
+    """Draw the spread of patients' mean answers, from 0 to 1, with the classes stacked."""
+    rising = _rise_together(answers)
+    means = np.nanmean(np.where(rising, answers, 1 - answers), axis=1).round(9)
+    # Bars of whole steps, since a few yes/no items allow only a few means.
+    steps = np.diff(np.unique(means[answers.notna().all(axis=1)]))
+    step = max(steps.min() if len(steps) else 0, 1e-3)
+    step *= max(np.ceil(np.ptp(means) / step / _MOST_BARS), 1)
+    edges = np.arange(means.min() - step / 2 - 1e-6, means.max() + step, step)
+    counts = np.histogram2d(labels, means, [np.arange(len(assigned) + 1) - 0.5, edges])[0]
+    tops = counts.cumsum(axis=0) / len(means)
+    for c, (name, top) in enumerate(zip(assigned.index, tops, strict=True)):
+        style = {"color": PALETTE[c % len(PALETTE)], "label": class_title(name)}
+        ax.stairs(top, edges, baseline=tops[c - 1] if c else 0, fill=True, lw=0, **style)
+    turned = "" if rising.all() else "; items that run the other way are reversed"
+    ax.set_xlabel(
+        wrapped(f"A patient's mean answer (0 is the lowest and 1 the highest{turned})", 70)
+    )
+    ax.set_ylabel("Share of patients")
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    legend_above(ax)
+
+
+def _rise_together(answers: pd.DataFrame) -> Mask:
+    """Mark the items that go with the majority on the first principal component."""
+    centred = (answers - answers.mean()).fillna(0).to_numpy()
+    loadings = np.ones(centred.shape[1])
+    for _ in range(20):
+        loadings = centred.T @ (centred @ loadings)
+        loadings /= np.abs(loadings).max() or 1
+    # An item that hardly goes with the rest stays as it is.
+    return np.asarray(loadings * np.sign(np.sign(loadings).sum() + 0.5) > -0.1)
+
+
+def draw_residuals(
+    ax: Axes, residuals: pd.DataFrame, labels: list[str], domains: Domains | None = None
+) -> None:
     order, groups = _arranged(list(residuals.index), domains)
-    values, names = residuals.to_numpy()[order][:, order], list(residuals.index[order])
+    values, names = residuals.to_numpy()[order][:, order], [labels[j] for j in order]
     image = ax.imshow(values, cmap="Purples", vmin=0, vmax=15, interpolation="nearest")
     label_items(ax, names, groups)
     if len(names) <= _MOST_NAMED_ITEMS:
@@ -85,7 +122,7 @@ def _arranged(
 
 def label_items(
     ax: Axes,
-    names: list[Hashable],
+    names: Sequence[Hashable],
     domains: dict[str, int],
     *,
     width: float = 1,
@@ -97,7 +134,8 @@ def label_items(
     if not names_shown:
         ax.set_xticks([])
     elif len(names) <= _MOST_NAMED_ITEMS * width:
-        labels = [short(name) for name in names]
+        roomy = len(names) <= _MOST_WRAPPED_ITEMS * width
+        labels = [wrapped(name, 30, 2) if roomy else short(name) for name in names]
         crowded = max(map(len, labels)) * len(names) > 60 * width
         size = 9 if len(names) <= 40 * width else 7
         ax.set_xticks(range(len(names)), labels, rotation=90 if crowded else 0, fontsize=size)

@@ -12,15 +12,13 @@ import pandas as pd
 from pyrheum.core.figures import PALETTE
 from pyrheum.mixture.figures.class_axes import MARKERS, panels
 from pyrheum.mixture.figures.item_figures import label_items, short
-from pyrheum.mixture.traits import written
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # As many as can be read at the figures' size.
-_MOST_LINED_ITEMS, _MOST_LINES, _MOST_PANELS, MOST_TABLE_ROWS = 20, 6, 8, 40
+_MOST_LINED_ITEMS, _MOST_LINES, _MOST_PANELS = 20, 6, 8
 _COMPARABLE = 4  # Measurements share an axis if their spreads are within this factor.
-_FULL_SHADE = 2  # In SDs.
 _AXES = {"share": "Share of patients", "grade": "Mean grade", "measure": "Mean"}
 
 
@@ -120,27 +118,3 @@ def draw_totals(ax: Axes, totals: pd.DataFrame, titles: pd.Series) -> None:
         panel.tick_params(axis="y", length=0)
     row[0].set_yticks(range(len(titles)), list(titles))
     row[0].set_ylim(len(titles) - 0.4, -0.6)
-
-
-def draw_trait_table(ax: Axes, traits: pd.DataFrame, titles: pd.Series) -> None:
-    """Write each class's value of the traits that differ most, shaded by how far it stands out."""
-    k = len(titles)
-    differences = traits["difference"].to_numpy().reshape(k, -1)
-    # Taking turns, so that each class shows what sets it apart.
-    turns = np.argsort(-np.abs(differences), axis=1, kind="stable").T.ravel()
-    shown = np.sort(pd.unique(turns)[:MOST_TABLE_ROWS])
-    about, differences = traits.iloc[shown], differences[:, shown]
-    estimates = traits["estimate"].to_numpy().reshape(k, -1)[:, shown]
-    image = ax.imshow(differences.T, "RdBu_r", vmin=-_FULL_SHADE, vmax=_FULL_SHADE, aspect="auto")
-    for (c, j), value in np.ndenumerate(estimates):
-        colour = "white" if abs(differences[c, j]) > 0.6 * _FULL_SHADE else "black"
-        text = written(value, about["scale"].iloc[j])
-        ax.text(c, j, text, ha="center", va="center", color=colour, size=8)
-    for edge in np.flatnonzero(about["domain"].to_numpy()[1:] != about["domain"].to_numpy()[:-1]):
-        ax.axhline(edge + 0.5, color="white", lw=2.5)
-    ax.set_xticks(range(k), [fill(title, 12) for title in titles])
-    ax.set_yticks(range(len(shown)), [short(label, 36) for label in about["label"]])
-    ax.tick_params(length=0, labeltop=True, labelbottom=False)
-    ax.spines[:].set_visible(False)
-    label = "Difference from the other classes (SDs)"
-    ax.figure.colorbar(image, ax=ax, shrink=0.7, aspect=30, extend="both", label=label)

@@ -9,12 +9,12 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.figures import PALETTE
-from pyrheum.mixture.figures.class_axes import class_title
+from pyrheum.mixture.figures.class_axes import class_title, legend_above, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SCALE = "Severity (SDs from the cohort's mean)"
+_SCALE = "Severity (standard deviations from the cohort's mean)"
 
 
 def draw_class_severities(ax: Axes, differences: pd.DataFrame) -> None:
@@ -52,9 +52,9 @@ def draw_severities(
             label, below = None if floor else class_title(name), tops[c - 1] if c else floor
             colour = PALETTE[c % len(PALETTE)]
             ax.stairs(top, edges, baseline=below, fill=True, color=colour, label=label)
-    ax.set_yticks(floors + 0.4, list(severities))
+    ax.set_yticks(floors + 0.4, [wrapped(domain, 26) for domain in severities])
     ax.set(xlabel=_SCALE, ylim=(0, floors[0] + 1.05))
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     if len(assigned) > 1:
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        legend_above(ax, 5)

@@ -130,7 +130,7 @@ def survival(membership: Membership, data: Any, settings: dict[str, Any]) -> Cla
             f"There are under five events a term ({event.sum()} for {len(ratios)}), so the ratios "
             "and limits are rough."
         )
-    if membership.parameters.traits().is_course:
+    if membership.parameters.traits(membership.codebook).is_course:
         remarks.append(
             "These classes come from visits. Count time from the last visit that was used: a "
             "patient cannot have been lost before the visits that classify them."

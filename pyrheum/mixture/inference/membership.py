@@ -10,6 +10,7 @@ import pandas as pd
 
 from pyrheum.core.arguments import one_of
 from pyrheum.core.arrays import Floats, Integers, Mask
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, FitError, quoted
 from pyrheum.core.result import left_out
 from pyrheum.data.tables import as_frame, indexed_by
@@ -29,6 +30,7 @@ class Membership:
     parameters: Parameters
     classes: pd.Index  # Their names.
     seed: int
+    codebook: Codebook
     elsewhere: bool = False  # Whether the parameters were fitted to other patients,
     source: Mixture | None = None  # and those, unless the model came from a file.
 

@@ -8,18 +8,21 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step
 from pyrheum.core.arrays import Floats, Integers, Mask
-from pyrheum.core.errors import DataError, quoted
+from pyrheum.core.codebook import Codebook
+from pyrheum.core.errors import DataError, counted, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.prose import joined
 from pyrheum.core.r_syntax import RProgram, r_column, r_refusal
-from pyrheum.data.levels import level_name
 from pyrheum.data.tables import indexed_by
 from pyrheum.mixture.figures import item_figures
-from pyrheum.mixture.figures.class_axes import class_heading, evenly_spaced
+from pyrheum.mixture.figures.class_axes import evenly_spaced
 from pyrheum.mixture.interface import Mixture, Parameters
 from pyrheum.mixture.items import MOST_ANSWERS, Answers, Items, read_items
 from pyrheum.mixture.roster import Roster, weighted_table
-from pyrheum.mixture.traits import Traits
+from pyrheum.mixture.traits import Traits, answer_words
+from pyrheum.mixture.wording.side_by_side import class_by_class
 
 # Integrating a patient's severities costs about as much as this many items.
 _ITEMS_PER_PATIENT = 100
@@ -57,24 +60,45 @@ class ItemParameters(Parameters):
         moments = np.stack([profiles.means, profiles.sds], axis=2).reshape(self.k, -1)
         return np.c_[profiles.probabilities, moments]
 
-    def subject(self) -> str:
-        return f"{len(self.items.names):,} items"
+    def subject(self, codebook: Codebook) -> str:
+        return counted(len(self.items.names), "item")
 
-    def notes(self) -> list[str]:
+    def notes(self, codebook: Codebook) -> list[str]:
         constant = [item for item, levels in self.items.levels.items() if len(levels) == 1]
-        return [f"Everyone gave the same answer to {quoted(constant)}."] if constant else []
+        named = quoted(map(codebook.variable, constant))
+        return [f"Everyone gave the same answer to {named}."] if constant else []
 
-    def tables(self, classes: pd.Index) -> dict[str, pd.DataFrame]:
-        profiles = pd.DataFrame(self.estimates().T.round(3), self.terms(), classes)
+    def item_kinds(self) -> str:
+        """Count the items: "5 categorical items and 2 measurements"."""
+        items = self.items
+        counts = {"categorical item": len(items.levels), "count": len(items.counts)}
+        counts["measurement"] = len(items.continuous) - len(items.counts)
+        return joined(counted(n, kind) for kind, n in counts.items() if n)
+
+    def tables(self, classes: pd.Index, codebook: Codebook) -> dict[str, pd.DataFrame]:
+        items, profiles, tables = self.items, self.profiles(), {}
         # The lower of two levels has only what the higher leaves.
-        lower = self.items.first_levels[self.items.n_levels == 2]
-        shown = profiles.rename(columns=class_heading).reset_index().drop(index=lower)
-        shown = shown.rename_axis(columns=None).reset_index(drop=True)
-        return {"Item profiles": shown.assign(level=shown["level"].map(level_name))}
+        shown = {
+            first + code: answer_words(name, levels, level, codebook)
+            for first, (name, levels) in zip(items.first_levels, items.levels.items(), strict=True)
+            for code, level in enumerate(levels)
+            if code or len(levels) != 2
+        }
+        if shown:
+            answers = class_by_class(pd.DataFrame({"item": [*shown.values()]}), classes)
+            shares = profiles.probabilities[:, list(shown)].T.ravel().round(4)
+            tables["The answers of each class"] = answers.assign(proportion=shares)
+        if items.continuous:
+            names = pd.DataFrame({"item": [*map(codebook.variable, items.continuous)]})
+            moments = {"mean": profiles.means.T.ravel(), "sd": profiles.sds.T.ravel()}
+            tables["The measurements of each class"] = class_by_class(names, classes).assign(
+                **moments
+            )
+        return tables
 
-    def traits(self) -> Traits:
-        profiles = self.profiles()
-        return Traits.of_items(self.items, profiles.probabilities, profiles.means, profiles.sds)
+    def traits(self, codebook: Codebook) -> Traits:
+        own = self.profiles()
+        return Traits.of_items(self.items, own.probabilities, own.means, own.sds, codebook)
 
 
 def r_reading(items: Items, lines: list[str], **rest: Any) -> RProgram:
@@ -156,18 +180,44 @@ class ItemMixture(Mixture[ItemFit]):
         counts = np.concatenate([np.bincount(labels, self.weights * each) for each in answered])
         return float(counts[counts > 0].min())
 
-    def plots(self, parameters: ItemFit, labels: Integers, assigned: pd.Series) -> dict[str, Plot]:
-        def heatmap(_: object, ax: Any, **options: Any) -> None:
+    def methods(self, codebook: Codebook) -> list[Step]:
+        steps, gaps = [], ~np.all([*self.observed().values()], axis=0)
+        if (self.weights != 1).any():
+            steps.append(Step("Each row counted for the number of patients given by its weight."))
+        if not gaps.any():
+            return [*steps, Step("No patient in the fit lacked an answer.")]
+        sentence = (
+            f"Patients with gaps ({self.weights @ gaps:,.0f} of {self.roster.n:,.0f}) were kept "
+            "with the answers that they had, which assumes that the others were missing at random."
+        )
+        return [*steps, Step(sentence)]
+
+    def plots(
+        self, parameters: ItemFit, labels: Integers, assigned: pd.Series, codebook: Codebook
+    ) -> dict[str, Plot]:
+        def drawn() -> tuple[pd.DataFrame, Integers, pd.Series]:
             rows = evenly_spaced(np.argsort(labels, kind="stable"), self.weights)
-            cells, key = self._shaded_answers(rows), self.items.shared_scale()
-            item_figures.draw_heatmap(ax, cells, labels[rows], assigned, key, **options)
+            return self._shaded_answers(rows, codebook), labels[rows], assigned
 
-        caption = "Patients' answers: a row per patient, ordered by class."
-        return {"heatmap": Plot(heatmap, caption, (8.5, 6.5))}
+        def heatmap(_: object, ax: Any, **options: Any) -> None:
+            item_figures.draw_heatmap(ax, *drawn(), self.items.shared_scale(codebook), **options)
 
-    def _shaded_answers(self, rows: Integers) -> pd.DataFrame:
+        def slices(_: object, ax: Any) -> None:
+            item_figures.draw_slices(ax, *drawn())
+
+        rows = "Patients' answers: a row per patient, ordered by class."
+        spread = (
+            "Patients from least to most affected, coloured by class. Classes that only cut one "
+            "range into slices follow each other along it."
+        )
+        return {
+            "heatmap": Plot(heatmap, rows, (8.5, 6.5), reported=False),
+            "slices": Plot(slices, spread, (5.6, 3.6), reported=False),
+        }
+
+    def _shaded_answers(self, rows: Integers, codebook: Codebook) -> pd.DataFrame:
         measures = self.answers.measures
         low, high = np.nanmin(measures, axis=1), np.nanmax(measures, axis=1)
         codes = self.answers.codes[:, rows][self.items.item_of_level].T
         indicators = np.where(codes < 0, np.nan, codes == self.items.code_of_level)
-        return self.items.shaded(indicators, (measures[:, rows].T - low) / (high - low))
+        return self.items.shaded(indicators, (measures[:, rows].T - low) / (high - low), codebook)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats, Integers
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.mixture.items import Answers, Items
 from pyrheum.mixture.models.item_model import Profiles
@@ -82,7 +83,9 @@ class Residuals:
         )
         return table.sort_values(["p_value", "bvr"], ascending=[True, False], ignore_index=True)
 
-    def notes(self, n: float, class_size: int, continuous: list[Hashable]) -> list[str]:
+    def cautions(
+        self, n: float, class_size: int, continuous: list[Hashable], codebook: Codebook
+    ) -> list[str]:
         """Say so if BIC would pay for a pair's dependence, or for a class to absorb them all.
 
         A class has ``class_size`` parameters.
@@ -97,12 +100,11 @@ class Residuals:
             return []
         worst = pairs.iloc[0]
         pair = worst["item_1"], worst["item_2"]
-        declare = f" To model this pair, declare it: dependent=[({quoted(pair)})]."
+        declare = f" To model this pair, set dependent=[({quoted(pair)})]."
         return [
-            f"Items depend on each other within classes, most of all {worst['item_1']!r} and "
-            f"{worst['item_2']!r} (bivariate residual {worst['bvr']:.1f}). Extra classes absorb "
-            "such dependence, so BIC may overstate the number of subgroups."
-            + ("" if set(pair) & set(continuous) else declare)
+            "Items depend on each other within classes, most of all "
+            f"{' and '.join(map(codebook.variable, pair))}, so BIC may overstate the number of "
+            "subgroups." + ("" if set(pair) & set(continuous) else declare)
         ]
 
 

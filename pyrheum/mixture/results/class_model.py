@@ -9,33 +9,29 @@ from typing import Any, Literal, Self
 import pandas as pd
 
 from pyrheum.core.arguments import one_of, whole_number
-from pyrheum.core.arrays import Floats
-from pyrheum.core.errors import DataError, counted, quoted
-from pyrheum.core.figures import Plot
+from pyrheum.core.codebook import Codebook
+from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.random import Seed
-from pyrheum.core.result import Result
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.tables import as_frame
 from pyrheum.mixture import traits
 from pyrheum.mixture.domains import Domains
-from pyrheum.mixture.figures.class_axes import class_title
-from pyrheum.mixture.figures.selection_figures import draw_criteria, draw_rivals
 from pyrheum.mixture.inference.matched_fits import MatchedFits, split_halves
 from pyrheum.mixture.inference.membership import Membership
-from pyrheum.mixture.interface import Evidence, Mixture, Parameters
+from pyrheum.mixture.interface import Mixture
 from pyrheum.mixture.models import mixture_type
 from pyrheum.mixture.results.class_names import Names, likeliest, renaming
-from pyrheum.mixture.results.portraits import portraits
 from pyrheum.mixture.results.replication import Replication, SecondCohort
+from pyrheum.mixture.results.reported_classes import ReportedClasses
 from pyrheum.mixture.search.best_start import base_seed
 from pyrheum.mixture.search.class_fit import ClassFit, class_counts, fit_sweep, matching_order
 
 # From the averages of fewer patients than this, their own answers can be worked out.
 FEWEST_IN_CLASS, FEWEST_IN_ESTIMATE = 5, 3
-_UNCHECKED = "These classes are unchecked, and may be slices of severity. Their verdict will tell."
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class ClassModel(Result):
+class ClassModel(ReportedClasses):
     """A fitted latent class model that holds no patient rows. ``rh.load`` returns one.
 
     Attributes
@@ -55,32 +51,12 @@ class ClassModel(Result):
         The same fit as a StepMix estimator, whose classes are numbered from 0.
     """
 
-    parameters: Parameters
-    assigned: Floats
-    selection: pd.DataFrame
-    names: list[Any] | None = None
-    known_evidence: Evidence | None = None
     saved_disclosures: list[str] = field(default_factory=list)
-
-    @property
-    def k(self) -> int:
-        return len(self.assigned)
-
-    @property
-    def n(self) -> int:
-        return round(self.assigned.sum())
 
     @property
     def columns(self) -> list[Hashable]:
         """The columns that ``predict`` needs."""
         return self.parameters.columns
-
-    @cached_property
-    def statistics(self) -> dict[str, Any]:
-        """This fit's row of the selection table."""
-        own = self.parameters.variant() | {"k": self.k}
-        rows = self.selection.to_dict("records")
-        return [row for row in rows if own.items() <= row.items()].pop()
 
     @property
     def verdict(self) -> str:
@@ -92,13 +68,6 @@ class ClassModel(Result):
                 "patients. Fit it again, and ask for its verdict before saving."
             )
         return evidence.verdict
-
-    def evidence(self, *, only_if_quick: bool = False) -> Evidence | None:
-        """Return the grounds of the verdict; None where they are not at hand.
-
-        :meta private:
-        """
-        return self.known_evidence
 
     @property
     def sizes(self) -> pd.DataFrame:
@@ -122,13 +91,6 @@ class ClassModel(Result):
     def curves_at(self, times: Any, *, level: float = 0.95) -> pd.DataFrame:
         """Return ``curves`` at given times."""
         return self.parameters.curves(self.classes, times, level)
-
-    @property
-    def classes(self) -> pd.Index:
-        """The classes' names."""
-        if self.names is None:
-            return pd.RangeIndex(1, self.k + 1, name="class")
-        return pd.Index(self.names, name="class")
 
     def named(self, names: Names) -> Self:
         """Return a copy whose classes have other names, in every table, figure and saved file.
@@ -172,7 +134,9 @@ class ClassModel(Result):
         one_of("by", by, ["item", "domain"])
         if self.k == 1:
             raise DataError("There is only one class, so there is nothing to compare.")
-        table, about = self._traits(domains), ["item", "label"]
+        parameters, domains = self.parameters, domains or self.settings.get("domains")
+        table = parameters.traits(Codebook()).table(self.classes, parameters.shares, domains)
+        about = ["item", "label"]
         if by == "domain":
             table, about = traits.by_domain(table), ["items"]
             if table.empty:
@@ -183,19 +147,6 @@ class ClassModel(Result):
         about = ["domain", *about] if (table["domain"] != "").any() else about
         table = traits.most_different(table, None if top is None else whole_number("top", top))
         return table[["class", *about, "estimate", "others", "difference"]].reset_index(drop=True)
-
-    def _traits(self, domains: Domains | None = None, level: float | None = None) -> pd.DataFrame:
-        """Tabulate the traits. Limits at a ``level`` need the patients."""
-        parameters, domains = self.parameters, domains or self.settings.get("domains")
-        return parameters.traits().table(self.classes, parameters.shares, domains)
-
-    def sentences(self) -> list[str]:
-        """Say, in a sentence for each class, what sets it apart from the others."""
-        classes = self._traits().groupby("class", sort=False) if self.k > 1 else []
-        return [
-            f"{class_title(name)} ({share:.0%}): {traits.in_words(rows)}."
-            for (name, rows), share in zip(classes, self.parameters.shares, strict=False)
-        ]
 
     def replicate(
         self,
@@ -228,7 +179,7 @@ class ClassModel(Result):
         if second is None:
             return self._in_halves(settings | {"times": times}, n_jobs)
         patients, parameters = self.patients_in(second), self.parameters
-        base = base_seed(deepcopy(seed))
+        base, codebook = base_seed(deepcopy(seed)), codebook_of(second) | self.codebook
         ks = class_counts(patients, self.k, patients.roster.n)
         fit = fit_sweep(patients, ks, starts, seed, n_jobs)[self.k]
         posteriors = map(patients.posteriors, (parameters, fit.parameters))
@@ -238,10 +189,13 @@ class ClassModel(Result):
         return SecondCohort(
             settings=settings,
             left_out=patients.roster.left_out(),
+            codebook=codebook,
             classes=self.classes,
             splits=[MatchedFits.of(patients, parameters, refitted.parameters, patients.weights)],
             refitted=refitted,
-            membership=Membership(patients, parameters, self.classes, base, True, self._patients),
+            membership=Membership(
+                patients, parameters, self.classes, base, codebook, True, self._patients
+            ),
         )
 
     @property
@@ -254,6 +208,7 @@ class ClassModel(Result):
         return Replication(
             settings=settings,
             left_out=self.left_out,
+            codebook=self.codebook,
             classes=self.classes,
             splits=split_halves(mixture, self.parameters, settings, n_jobs),
         )
@@ -262,7 +217,11 @@ class ClassModel(Result):
         """Present a fit to other patients as this one is presented."""
         selection = pd.DataFrame([fit.statistics])
         return ClassModel(
-            settings=settings, parameters=fit.parameters, assigned=fit.assigned, selection=selection
+            settings=settings,
+            codebook=self.codebook,
+            parameters=fit.parameters,
+            assigned=fit.assigned,
+            selection=selection,
         )
 
     @cached_property
@@ -297,10 +256,6 @@ class ClassModel(Result):
         table, id = as_frame(new, "The new data"), self.settings.get("id")
         return mixture_type(self.parameters.model).of_new(self.parameters, table, id)
 
-    @property
-    def _assigned(self) -> pd.Series:
-        return pd.Series(self.assigned, self.classes)
-
     def disclosures(self) -> list[str]:
         """Return the reasons, if any, why patients could be read back from this model's file."""
         small = self.classes[(self.assigned > 0) & (self.assigned < FEWEST_IN_CLASS)]
@@ -315,69 +270,3 @@ class ClassModel(Result):
 
     def glance(self) -> pd.DataFrame:
         return pd.DataFrame([self.statistics | {"n": self.n}])
-
-    def headline(self) -> str:
-        classes = counted(self.k, "latent class", "latent classes")
-        fit = f"{classes} of {self.n:,} patients on {self.parameters.subject()}"
-        evidence = self.evidence(only_if_quick=True)
-        return f"{evidence.answer if evidence else _UNCHECKED}\n{fit}"
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {
-            "Fit by number of classes": self.selection.drop(columns=["converged", "identified"]),
-            "Class sizes": self.sizes,
-            **self.parameters.tables(self.classes),
-        }
-
-    def notes(self) -> list[str]:
-        evidence = self.evidence(only_if_quick=True)
-        notes = list(evidence.reasons) if evidence else []
-        notes += self.sentences()
-        notes += [*super().notes(), *self.doubts(), *selection_notes(self.selection, self.k)]
-        if unfitted := sorted(set(self.settings["k"]) - set(self.selection["k"])):
-            notes.append(
-                f"No fit, so never selected: k = {quoted(unfitted)}. In every start a class "
-                "closed in on too few values."
-            )
-        return [*notes, *self.parameters.notes()]
-
-    def doubts(self) -> list[str]:
-        """Return the reasons, if any, to doubt that this fit is the best with its ``k``."""
-        fit, reasons = self.statistics, []
-        if not fit["converged"]:
-            reasons.append(f"The fit with {self.k} classes did not converge. Try fewer classes.")
-        if fit["starts_at_best"] == 1 < fit["starts"]:
-            reasons.append(
-                f"With {self.k} classes, only one of {fit['starts']} starts reached the best "
-                "likelihood, so a better fit may exist. Raise starts, or try fewer classes."
-            )
-        if not self.assigned.all():
-            empty = self.classes[self.assigned.argmin()]
-            reasons.append(f"Class {empty} is nobody's likeliest class. Try fewer classes.")
-        return reasons
-
-    def plots(self) -> dict[str, Plot]:
-        def criteria(_: object, ax: Any) -> None:
-            table, variant = self.selection, self.parameters.variant()
-            if not variant:
-                return draw_criteria(ax, table, self.k)
-            chosen = table["bic"] == self.statistics["bic"]
-            return draw_rivals(ax, table, next(iter(variant)), chosen)
-
-        bic = Plot(criteria, "Information criteria against the number of classes.")
-        shares, own = pd.Series(self.parameters.shares, self.classes), self._assigned
-        return portraits(self._traits, shares, self.parameters.plots(own)) | {"bic": bic}
-
-
-def selection_notes(selection: pd.DataFrame, k: int) -> list[str]:
-    """Say which models could not be chosen, and whether the search stopped too soon."""
-    notes = []
-    unidentified = selection["k"][~selection["identified"]].drop_duplicates()
-    if len(unidentified):
-        notes.append(
-            f"Not identified, so never selected: k = {quoted(unidentified)}. Such a model has "
-            "more parameters than the table of answers has free cells."
-        )
-    if selection["k"].nunique() > 1 and k == selection["k"].max():
-        notes.append(f"{k} is the largest number of classes tried; more may fit better.")
-    return notes

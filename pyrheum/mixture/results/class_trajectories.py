@@ -6,11 +6,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step, Topic
 from pyrheum.core.arguments import one_of
+from pyrheum.core.codebook import Codebook
+from pyrheum.core.errors import counted
 from pyrheum.core.random import Seed
 from pyrheum.mixture.interface import Evidence
+from pyrheum.mixture.models.growth import course_words
 from pyrheum.mixture.models.growth.class_curves import GrowthParameters
 from pyrheum.mixture.models.growth.courses import Courses
 from pyrheum.mixture.models.growth.growth_mixture import GrowthMixture
@@ -21,6 +26,10 @@ from pyrheum.mixture.results.stability import Consensus, consensus_of
 from pyrheum.mixture.search.best_start import base_seed
 from pyrheum.mixture.search.class_fit import ClassFit, fit_classes
 from pyrheum.mixture.verdict.trajectory_rivals import best_of, one_class_fits, weigh
+
+# Values times scores times classes: a verdict on so many takes under three seconds.
+_QUICK_WORK = 100_000
+_NEARLY = 0.04  # Of the follow-up: a last visit may come a little early.
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -49,7 +58,12 @@ class TrajectoryClasses(LatentClasses):
 
     @classmethod
     def among(
-        cls, courses: Courses, compared: list[ClassFit], chosen: ClassFit, settings: dict[str, Any]
+        cls,
+        courses: Courses,
+        compared: list[ClassFit],
+        chosen: ClassFit,
+        settings: dict[str, Any],
+        codebook: Codebook,
     ) -> Self:
         """Present one of several fits.
 
@@ -60,6 +74,7 @@ class TrajectoryClasses(LatentClasses):
         return cls(
             settings=settings,
             left_out=courses.left_out,
+            codebook=codebook,
             parameters=chosen.parameters,
             assigned=chosen.assigned,
             selection=pd.DataFrame([fit.statistics for fit in compared]),
@@ -82,11 +97,11 @@ class TrajectoryClasses(LatentClasses):
 
     @property
     def variation(self) -> pd.DataFrame:
-        return self.parameters.variation()
+        return self.parameters.variation(Codebook())
 
     def at(self, k: int, random: str | None = None) -> Self:
         """Return another fit of the selection table; by default, the best with ``k`` classes."""
-        compared = self.compared or list(self.fits.values())
+        compared = self._compared
         one_of("k", k, sorted({fit.parameters.k for fit in compared}))
         fits = {fit.statistics["random"]: fit for fit in compared if fit.parameters.k == k}
         if random is not None:
@@ -94,8 +109,13 @@ class TrajectoryClasses(LatentClasses):
         chosen = best_of(fits.values()) if random is None else fits[random]
         if chosen is self.fits[self.k]:
             return self
-        other = self.among(self.mixture.courses, compared, chosen, self.settings)
+        other = self.among(self.mixture.courses, compared, chosen, self.settings, self.codebook)
         return replace(other, selection=self.selection)
+
+    @property
+    def _compared(self) -> list[ClassFit]:
+        """The fit of each row of the selection table."""
+        return self.compared or list(self.fits.values())
 
     def consensus(
         self,
@@ -115,21 +135,27 @@ class TrajectoryClasses(LatentClasses):
         def whole(chosen: int) -> LatentClasses:
             if chosen in self.fits:
                 return self.at(chosen, self.random)
-            return self.fitted(self.mixture, self.settings | {"k": [chosen]}, n_jobs)
+            return self.fitted(self.mixture, self.settings | {"k": [chosen]}, self.codebook, n_jobs)
 
         settings = {"k": self.k if k is None else k, "id": self.settings["id"], "times": times}
         settings |= {"fraction": fraction, "starts": starts, "seed": deepcopy(seed)}
         return consensus_of(self.mixture, settings, whole, n_jobs)
 
-    def evidence(self, *, only_if_quick: bool = False) -> Evidence:
+    def evidence(self, *, only_if_quick: bool = False) -> Evidence | None:
         """Judge the classes when first asked.
 
         :meta private:
         """
-        return self.known_evidence or self._evidence
+        if self.known_evidence is None and (not only_if_quick or self._quick_to_check):
+            self.known_evidence = self._judged()
+        return self.known_evidence
 
-    @cached_property
-    def _evidence(self) -> Evidence:
+    @property
+    def _quick_to_check(self) -> bool:
+        courses = self.mixture.courses
+        return courses.scores.size * courses.scores.shape[1] * max(self.k, 3) <= _QUICK_WORK
+
+    def _judged(self) -> Evidence:
         """Judge these classes as the default call would: on safe scales, against all its rivals."""
         given, fit, seed = self.mixture.courses, self.fits[self.k], base_seed(self.seed)
         options = {option: self.settings.get(option, AUTO) for option in OPTIONS}
@@ -144,14 +170,47 @@ class TrajectoryClasses(LatentClasses):
             others += self.compared
         evidence = weigh(courses, fit, others, seed)
         remarks = [
-            f"{scale.name!r} is not normal as it stands, which can create classes. For the verdict "
-            f"it was modelled {scale.words()}; to fit it so, set "
+            f"{self.codebook.variable(scale.name)} is not normal as it stands, which can create "
+            f"classes. For the verdict it was modelled {scale.words()}; to fit it so, set "
             f"{', '.join(f'{option}={value!r}' for option, value in scale.options.items())}."
             for scale in changed
         ]
-        return replace(evidence, reasons=remarks + evidence.reasons)
+        return replace(evidence, cautions=remarks + evidence.cautions)
+
+    @cached_property
+    def _described(self) -> GrowthParameters:
+        """End while every class is still followed: past that, a curve is an extrapolation."""
+        slack = _NEARLY * np.ptp(self.parameters.reading.axis.marks)
+        return replace(self.parameters, followed=self.mixture.last_times(self._codes).min() + slack)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = super().tables()
-        first = next(iter(tables))
-        return tables | {first: tables[first].drop(columns=["aic", "sabic", "icl"])}
+        courses = self.mixture.courses
+        return super().tables() | {
+            "The times of the visits": course_words.visit_times(courses),
+            "The scores as they were recorded": course_words.observed_scores(
+                courses, self.codebook
+            ),
+        }
+
+    def _fit_table(self) -> pd.DataFrame:
+        table = super()._fit_table().drop(columns="log_lik")
+        sizes = [", ".join(f"{size:.0f}" for size in fit.assigned) for fit in self._compared]
+        return table.assign(smallest_class=sizes).rename(columns={"smallest_class": "class_sizes"})
+
+    def _verdict_steps(self) -> list[Step]:
+        fit, kinds = self.fits[self.k], self.selection["random"].unique()
+        ending = "converged" if fit.statistics["converged"] else "stopped, without converging,"
+        steps = [Step(f"The reported fit {ending} after {counted(fit.steps, 'iteration')}.")]
+        if len(kinds) > 1:
+            tried = "; ".join(STRUCTURES[kind].brief.lower() for kind in kinds)
+            steps.append(Step(f"The fits varied in what could differ within a class: {tried}."))
+        return [*steps, *super()._verdict_steps()]
+
+    def topics(self) -> set[Topic]:
+        topics = super().topics() | {Topic.VISIT_TIMES, Topic.OBSERVED_DISTRIBUTION}
+        topics |= {Topic.SIZES_IN_EACH_MODEL, Topic.INDIVIDUAL_CURVES}
+        if self.selection["random"].nunique() > 1:
+            topics.add(Topic.WITHIN_CLASS_VARIANCES)
+        if self.parameters.reading.adjustment:
+            topics.add(Topic.CLASS_COVARIATES)
+        return topics

@@ -10,7 +10,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step
 from pyrheum.core.arguments import one_of, whole_number
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, warn
 from pyrheum.core.figures import Plot
 from pyrheum.core.random import Seed
@@ -27,6 +29,7 @@ from pyrheum.mixture.results.classified import Classified
 from pyrheum.mixture.search.best_start import base_seed
 from pyrheum.mixture.search.class_fit import ClassFit, class_counts, fit_classes, fit_sweep, lowest
 from pyrheum.mixture.traits import with_limits
+from pyrheum.mixture.wording import trust
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -49,6 +52,7 @@ class LatentClasses(Classified, ClassModel):
         mixture: Mixture,
         fits: dict[int, ClassFit],
         settings: dict[str, Any],
+        codebook: Codebook,
         k: int | None = None,
     ) -> Self:
         """Present the fit with ``k`` classes, by default the one with the lowest BIC."""
@@ -57,6 +61,7 @@ class LatentClasses(Classified, ClassModel):
         return cls(
             settings=settings,
             left_out=mixture.roster.left_out(),
+            codebook=codebook,
             parameters=chosen.parameters,
             assigned=chosen.assigned,
             selection=selection,
@@ -65,10 +70,12 @@ class LatentClasses(Classified, ClassModel):
         )
 
     @classmethod
-    def fitted(cls, mixture: Mixture, settings: dict[str, Any], n_jobs: int | None) -> Self:
+    def fitted(
+        cls, mixture: Mixture, settings: dict[str, Any], codebook: Codebook, n_jobs: int | None
+    ) -> Self:
         """Fit each ``k`` of the settings, choose among them, and warn of any doubt."""
         fits = fit_sweep(mixture, settings["k"], settings["starts"], settings["seed"], n_jobs)
-        classes = cls.of(mixture, fits, deepcopy(settings))
+        classes = cls.of(mixture, fits, deepcopy(settings), codebook)
         for doubt in classes.doubts():
             warn(doubt)
         return classes
@@ -102,7 +109,8 @@ class LatentClasses(Classified, ClassModel):
         one_of("k", k, self.fits)
         if k == self.k:
             return self
-        return replace(self.of(self.mixture, self.fits, self.settings, k), selection=self.selection)
+        other = self.of(self.mixture, self.fits, self.settings, self.codebook, k)
+        return replace(other, selection=self.selection)
 
     def residuals(self) -> pd.DataFrame:
         """Return the bivariate residuals of all pairs of items, the worst first.
@@ -153,7 +161,10 @@ class LatentClasses(Classified, ClassModel):
         p_values = self.selection["k"].map(test.table.set_index("k")["p_value"])
         for column, value in self.parameters.variant().items():
             p_values = p_values.where(self.selection[column] == value)
-        return replace(self, selection=self.selection.assign(bootstrap_p=p_values))
+        selection = self.selection.assign(bootstrap_p=p_values)
+        return replace(
+            self, selection=selection, settings=self.settings | {"tested": test.settings}
+        )
 
     def bootstrap(
         self,
@@ -190,12 +201,12 @@ class LatentClasses(Classified, ClassModel):
         return self.mixture
 
     def _presented(self, patients: Mixture, fit: ClassFit, settings: dict[str, Any]) -> Self:
-        return self.of(patients, {self.k: fit}, settings)
+        return self.of(patients, {self.k: fit}, settings, self.codebook)
 
     @cached_property
     def _membership(self) -> Membership:
         seed = base_seed(deepcopy(self.seed))
-        return Membership(self.mixture, self.parameters, self.classes, seed)
+        return Membership(self.mixture, self.parameters, self.classes, seed, self.codebook)
 
     def disclosures(self) -> list[str]:
         reasons = super().disclosures()
@@ -203,12 +214,26 @@ class LatentClasses(Classified, ClassModel):
             return [f"In some class, fewer than {FEWEST_IN_ESTIMATE} patients have some value."]
         return reasons
 
-    def notes(self) -> list[str]:
-        return [*super().notes(), *self._model_notes]
+    @cached_property
+    def _certainty(self) -> pd.Series:
+        """Each class's mean posterior, among the patients who are assigned to it."""
+        surest = self.posterior.to_numpy()[self.mixture.roster.used].max(axis=1)
+        totals = np.bincount(self._codes, surest * self.mixture.weights, self.k)
+        return totals / self._assigned.where(self._assigned > 0)
+
+    def _clarity(self) -> trust.Remarks:
+        return trust.clarity(self._certainty, self._assigned)
+
+    def _size_table(self) -> pd.DataFrame:
+        return super()._size_table().assign(mean_posterior=self._certainty.to_numpy())
 
     @cached_property
-    def _model_notes(self) -> list[str]:
-        return self.mixture.notes(self.parameters)
+    def _model_cautions(self) -> list[str]:
+        return [*self.parameters.cautions(), *self.mixture.cautions(self.parameters, self.codebook)]
 
-    def plots(self) -> dict[str, Plot]:
-        return super().plots() | self.mixture.plots(self.parameters, self._codes, self._assigned)
+    def _model_plots(self) -> dict[str, Plot]:
+        own = self.mixture.plots(self.parameters, self._codes, self._assigned, self.codebook)
+        return super()._model_plots() | own
+
+    def _patient_steps(self) -> list[Step]:
+        return self.mixture.methods(self.codebook)

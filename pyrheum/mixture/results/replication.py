@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.result import Result
@@ -58,7 +59,7 @@ class Replication(Result):
     @cached_property
     def _traits(self) -> pd.DataFrame:
         fits = self._fits.first, self._fits.second
-        first, second = (fit.traits().table(self.classes, fit.shares, None) for fit in fits)
+        first, second = (x.traits(Codebook()).table(self.classes, x.shares, None) for x in fits)
         # An answer that nobody gave has an SD that is only the floor under its probability.
         unit = first["cohort_sd"].where((first["cohort_sd"] > 1e-6) | (first["scale"] == "measure"))
         return first.assign(

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import one_of, proportion, whole_number
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import DataError
@@ -18,13 +19,14 @@ from pyrheum.core.result import Result
 from pyrheum.mixture.figures import selection_figures as figures
 from pyrheum.mixture.figures.class_axes import evenly_spaced
 from pyrheum.mixture.interface import Mixture
-from pyrheum.mixture.results.class_model import selection_notes
 from pyrheum.mixture.results.class_names import Names
 from pyrheum.mixture.results.latent_classes import LatentClasses
 from pyrheum.mixture.search.best_start import MOST_STARTS, base_seed
 from pyrheum.mixture.search.class_fit import bic, class_counts
 from pyrheum.mixture.search.co_membership import MOST_PAIRED, SAMPLED_PARTNERS, Agreement
 from pyrheum.mixture.search.subsamples import fit_subsamples
+from pyrheum.mixture.wording import search_words, subsample_words, trust
+from pyrheum.mixture.wording.side_by_side import ClassResult
 
 MOST_TIMES, MOST_LABELS, LARGEST_MATRIX = 100_000, 2_000_000_000, 20_000
 # A k that fails in more of the subsamples than this is itself unstable.
@@ -32,7 +34,7 @@ MOST_LOST = 0.1
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Consensus(Result):
+class Consensus(ClassResult):
     """What ``consensus`` returns.
 
     Attributes
@@ -67,7 +69,8 @@ class Consensus(Result):
         k = self._tried(k)
         if k != self.k and k not in self._other_classes:
             settings = self.classes.settings | {"k": [k]}
-            self._other_classes[k] = self.classes.fitted(self.classes.mixture, settings, None)
+            mixture = self.classes.mixture
+            self._other_classes[k] = self.classes.fitted(mixture, settings, self.codebook, None)
         return self._other_classes.get(k, self.classes)
 
     def assignments(self, k: int | None = None) -> pd.DataFrame:
@@ -134,48 +137,77 @@ class Consensus(Result):
 
     def headline(self) -> str:
         times, fraction = self.settings["times"], self.settings["fraction"]
-        answer, _, fit = self.classes.headline().rpartition("\n")
-        return f"{answer}\nConsensus of {times:,} subsamples of {fraction:.0%}: {fit}".strip()
+        return f"Consensus of {times:,} subsamples of {fraction:.0%}: {self.classes.headline()}"
 
     @property
     def verdict(self) -> str:
         """That of ``classes``. Slices of a continuum can be perfectly stable."""
         return self.classes.verdict
 
+    @cached_property
+    def _stability(self) -> pd.DataFrame:
+        return self.class_stability()
+
+    def answer(self) -> Answer:
+        """Return the answer of ``classes``, and how stable they are."""
+        answer, real = self.classes.answer(), not self.classes.doubted
+        if self.k == 1:
+            return answer
+        by_class = self._stability.set_index("class")["stability"]
+        stable = trust.stability(by_class, self.settings["times"], real=real)
+        cautions = [*answer.cautions, *stable.cautions]
+        if real:
+            cautions += subsample_words.doubts_of_number(self.selection, self.k)
+        return Answer(
+            answer.conclusion, [*dict.fromkeys(cautions)], [*answer.details, *stable.details]
+        )
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {
-            "Subsample fits by number of classes": self.selection.drop(columns="identified"),
-            "Stability of each class": self.class_stability(),
-        }
+        tables = {}
+        if self._chose_k:
+            fits = self.selection.drop(columns="identified")
+            tables["The fits to subsamples"] = fits.assign(chosen=fits["k"] == self.k)
+        if self.k > 1 or not tables:
+            tables["The stability of each class"] = self._stability.rename(
+                columns={"n": "assigned"}
+            )
+        return tables
+
+    @property
+    def _chose_k(self) -> bool:
+        return len(self.selection) > 1
 
     def notes(self) -> list[str]:
         times = self.settings["times"]
-        evidence = self.classes.evidence(only_if_quick=True)
-        notes = list(evidence.reasons) if evidence else []
-        notes += [
-            *super().notes(),
-            *self.classes.doubts(),
-            *selection_notes(self.selection, self.k),
-        ]
+        notes = [*super().notes(), *search_words.never_selected(self.selection, [])]
+        if not self._chose_k:
+            notes.append(subsample_words.ambiguity(self.selection["pac"].iloc[0]))
         for k, lost in self.fits["bic"].isna().groupby(self.fits["k"]).sum().items():
             if lost:
                 fate = ", so it is never selected" if lost > MOST_LOST * times else ""
                 notes.append(
-                    f"At k = {k}, {lost:,} of {times:,} subsamples have no fit{fate}: their "
-                    "likelihood has no maximum."
+                    f"With {search_words.counts_text([k])}, {lost:,} of {times:,} subsamples "
+                    f"have no fit{fate}: their likelihood has no maximum."
                 )
         if self.classes.n > MOST_PAIRED:
             notes.append(
-                f"PAC, and stability in classes of over {MOST_PAIRED:,}, come from pairing each "
-                f"patient with {SAMPLED_PARTNERS:,} others at random."
+                f"Ambiguous pairs, and stability in classes of over {MOST_PAIRED:,}, come from "
+                f"pairing each patient with {SAMPLED_PARTNERS:,} others at random."
             )
         return notes
 
     def parts(self) -> list[Result]:
-        return [self, *self.classes.parts()]
+        return [*self.classes.parts(), self]
 
     def plots(self) -> dict[str, Plot]:
-        return {"bic": _BIC, "matrix": _MATRIX, "pac": _PAC}
+        return {
+            "bic": replace(_BIC, reported=self._chose_k),
+            "matrix": replace(_MATRIX, reported=self.k > 1),
+            "pac": replace(_PAC, reported=self._chose_k),
+        }
+
+    def methods(self) -> list[Step]:
+        return subsample_words.consensus_steps(self.settings)
 
 
 def _matrix(stable: Consensus, ax: Any, k: int | None = None) -> None:
@@ -188,13 +220,19 @@ def _matrix(stable: Consensus, ax: Any, k: int | None = None) -> None:
 
 _BIC = Plot(
     lambda stable, ax: figures.draw_subsample_bic(ax, stable.selection, stable.fits, stable.k),
-    "BIC against the number of classes, in each subsample.",
+    "How well each number of classes fits each subsample, allowing for its parameters.",
+    (5.8, 3.8),
 )
 _PAC = Plot(
     lambda stable, ax: figures.draw_pac(ax, stable.selection, stable.k),
-    "The share of pairs of patients whose consensus is between 0.1 and 0.9.",
+    "Pairs of patients who share a class in between 10% and 90% of subsamples. Fewer is better.",
+    (5.8, 3.4),
 )
-_MATRIX = Plot(_matrix, "The consensus matrix: how often two patients share a class.", (7.2, 5.4))
+_MATRIX = Plot(
+    _matrix,
+    "How often each two patients share a class in the subsamples. Stable classes are dark blocks.",
+    (6.3, 4.4),
+)
 
 
 def stability_of(
@@ -256,10 +294,12 @@ def consensus_of(
     complete = bics.loc[:, eligible].dropna()
     chosen = ks[(complete if len(complete) else bics.loc[:, eligible]).mean().idxmin()]
     fits = pd.MultiIndex.from_product([range(1, times + 1), ks], names=["subsample", "k"])
+    classes = whole(chosen)
     return Consensus(
         settings=settings | {"k": ks},
         left_out=mixture.roster.left_out(),
-        classes=whole(chosen),
+        codebook=classes.codebook,
+        classes=classes,
         selection=selection,
         fits=fits.to_frame(index=False).assign(log_lik=log_liks.ravel(), bic=np.ravel(bics)),
         subsample_labels=dict(zip(ks, labels, strict=True)),

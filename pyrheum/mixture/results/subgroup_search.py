@@ -1,21 +1,24 @@
 """The answer to "are there subgroups?", with the rival fits behind it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.result import Result
-from pyrheum.mixture.figures.selection_figures import draw_rivals
 from pyrheum.mixture.interface import Evidence
 from pyrheum.mixture.results.class_names import Names
 from pyrheum.mixture.results.latent_classes import LatentClasses
 from pyrheum.mixture.results.stability import Consensus, stability_of
+from pyrheum.mixture.wording.side_by_side import ClassResult
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Subgroups(Result):
+class Subgroups(ClassResult):
     """What ``subgroups`` returns.
 
     Attributes
@@ -57,20 +60,27 @@ class Subgroups(Result):
     def headline(self) -> str:
         return self.classes.headline()
 
+    def answer(self) -> Answer:
+        return self.classes.answer()
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        shown = self.selection[self.selection["identified"]].drop(columns="identified")
-        chosen = shown["chosen"].map({True: "<-", False: ""})
-        return {"Rival models": shown.assign(chosen=chosen), "Class sizes": self.classes.sizes}
+        return self.classes.tables()
+
+    def headings(self) -> Mapping[str, Heading]:
+        return self.classes.headings()
 
     def notes(self) -> list[str]:
         return self.classes.notes()
 
     def parts(self) -> list[Result]:
-        return [self, self.classes]
+        return [self.classes]
 
     def plots(self) -> dict[str, Plot]:
-        def rivals(_: object, ax: Any) -> None:
-            table = self.selection[self.selection["identified"]]
-            draw_rivals(ax, table, "model", table["chosen"])
+        plots = self.classes.plots()
+        return {"bic": plots["bic"]} | plots
 
-        return {"bic": Plot(rivals, "BIC of the independent model and the severity model.")}
+    def methods(self) -> list[Step]:
+        return self.classes.methods()
+
+    def topics(self) -> set[Topic]:
+        return self.classes.topics()

@@ -2,4 +2,5 @@
 
 ``rivals`` judges a table of fits. ``rival_fits`` makes that table for a cohort, and ``class_check``
 for classes that were already found. ``trajectory_rivals`` does it all for classes of trajectories.
+``verdict_steps`` says what was done.
 """

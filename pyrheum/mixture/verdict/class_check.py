@@ -55,21 +55,24 @@ def check_classes(
         rivals.append(_climbed(candidates.other, alone))
     best, evidence = _judge(rivals)
 
-    kinds, reasons = best.fit.parameters.k, [*evidence.reasons, *notes]
+    kinds, evidence = best.fit.parameters.k, replace(evidence, reasons=[*evidence.reasons, *notes])
     if k == 1:
-        return replace(evidence, answer=_ONE_CLASS[evidence.verdict], reasons=reasons)
-    if kinds == 1 and CLOSE in reasons:
+        return replace(evidence, answer=_ONE_CLASS[evidence.verdict])
+    if kinds == 1 and CLOSE in evidence.cautions:
         answer = f"These {k} classes are not established: a model with none fits about as well."
-        return Evidence(evidence.verdict, answer, reasons)
+        return replace(evidence, answer=answer)
     if kinds == 1:
-        return Evidence(evidence.verdict, _FALSE_CLASSES[evidence.verdict].format(k=k), reasons)
+        return replace(evidence, answer=_FALSE_CLASSES[evidence.verdict].format(k=k))
     if _recovery(posteriors, best.posteriors, patients.weights) < _SAME_CLASSES:
-        answer = f"These {k} classes do not survive allowing for severity, but others may."
-        return Evidence("continuum", f"{answer} rh.subgroups looks for them.", reasons)
+        answer = f"These {k} classes are not subgroups: they vanish on allowing for severity."
+        others = "Other classes may remain after allowing for it. rh.subgroups looks for them."
+        return Evidence("continuum", answer, evidence.reasons, [others])
     if kinds < k:
         answer = f"There are subgroups, but allowing for severity leaves {kinds} of these {k}."
-        return Evidence("subgroups", f"{answer} rh.subgroups gives them.", reasons)
-    return Evidence("subgroups", f"These {k} classes survive allowing for severity.", reasons)
+        slices = f"Some of these {k} classes are only slices of severity. rh.subgroups joins them."
+        return replace(evidence, answer=answer, cautions=[slices, *evidence.cautions])
+    answer = f"These {k} classes are subgroups: they remain after allowing for severity."
+    return replace(evidence, answer=answer)
 
 
 _ONE_CLASS = {

@@ -40,7 +40,7 @@ def judged(selection: pd.DataFrame, n: float) -> tuple[int, Evidence]:
     none, continuum = _lowest(bics[one & plain]), _lowest(bics[one & ~plain])
     any_classes, classes = _lowest(bics[~one]), _lowest(bics[eligible])
     assert none is not None
-    chosen, reasons = none, []
+    chosen, reasons, doubts = none, [], []
     if continuum is not None:
         gain = bics[none] - bics[continuum]
         chosen = continuum if gain > MARGIN else none
@@ -60,7 +60,7 @@ def judged(selection: pd.DataFrame, n: float) -> tuple[int, Evidence]:
         if gain > MARGIN:
             chosen, verdict, answer = classes, "subgroups", f"There are {k} subgroups."
             if others := sorted({*near} - {k}):
-                reasons.append(f"The number is uncertain: k = {others[0]} fits about as well.")
+                doubts.append(f"The number is uncertain: {others[0]} classes fit about as well.")
         elif gain > -MARGIN:
             answer = f"Subgroups are not established: {rival} fits about as well."
     if any_classes is not None and bics[any_classes] < bics[eligible | one].min() - MARGIN:
@@ -69,7 +69,7 @@ def judged(selection: pd.DataFrame, n: float) -> tuple[int, Evidence]:
             f"{row['k']} classes have a lower BIC still, but two are only {row['separation']:.1f} "
             "SDs apart. That is the shape of one group, so they do not count."
         )
-    return chosen, Evidence(verdict, answer, reasons + cautions(verdict, gain, n))
+    return chosen, Evidence(verdict, answer, reasons, doubts + cautions(verdict, gain, n))
 
 
 _ANSWERS = {

@@ -64,27 +64,31 @@ def weigh(courses: Courses, classes: ClassFit, others: list[ClassFit], seed: int
 
     lead, aside = _bic(rival) - _bic(classes), "" if rival is one else ", with outliers set apart"
     reasons = [
-        f"BIC is {_bic(classes):,.1f} for {k} classes (random={classes.statistics['random']!r}), "
-        f"and {_bic(rival):,.1f} for the best model of one class "
-        f"({rival.statistics['random']!r}{aside}). Classes must be lower by {MARGIN:g}."
+        f"BIC is {_bic(classes):,.1f} for {k} classes, and {_bic(rival):,.1f} for the best model "
+        f"of one class{aside}, in which patients {_parameters(rival).random.words}. Classes must "
+        f"be lower by {MARGIN:g}."
     ]
+    doubts = []
     if lead >= MARGIN and (bent := _lead_with_bends(courses, classes, rival, seed)) < lead:
         lead = bent
         if lead < 2 * MARGIN:
-            reasons.append(
+            doubts.append(
                 f"Once the whole cohort's curve may bend more freely, the classes lead by "
-                f"{lead:,.1f}. If the curves miss the observed means, set spline=3 or more."
+                f"{lead:,.1f} BIC points. If the curves miss the observed means, set spline=3 "
+                "or more."
             )
-    how = f"{random.words}, by degree" if random.terms else random.words
+    how = "differ by degree" if random.terms else random.words
     answer = f"No classes of trajectories were found: round one curve, patients {how}."
     if lead >= MARGIN:
-        if flaw := _flaw(courses, classes):
-            reasons.append(f"Of these {k} classes, {flaw}.")
+        flaw = _flaw(courses, classes)
+        flaws = [f"Of these {k} classes, {flaw}."] if flaw else []
         if _real_classes(classes) > 1 and _separations(courses, classes).max() >= DISTINCT:
             verdict = "subgroups"
-            answer = f"There are classes of trajectories: {k} fit better than one."
-            reasons += _doubts(classes)
-    return Evidence(verdict, answer, reasons + cautions(verdict, lead, n))
+            answer = f"There are {k} classes of trajectories: they fit better than any one course."
+            doubts += flaws + _doubts(classes)
+        else:
+            reasons += flaws
+    return Evidence(verdict, answer, reasons, doubts + cautions(verdict, lead, n))
 
 
 def _flaw(courses: Courses, fit: ClassFit) -> str:
@@ -104,11 +108,11 @@ def _separations(courses: Courses, fit: ClassFit) -> Floats:
 
 
 def _doubts(classes: ClassFit) -> list[str]:
-    smallest, doubts = round(classes.assigned.min()), []
-    if smallest < _SMALL_SHARE * classes.assigned.sum():
+    doubts = []
+    if classes.assigned.min() < _SMALL_SHARE * classes.assigned.sum():
         doubts.append(
-            f"The smallest class has {counted(smallest, 'patient')}. Outlying values or flares "
-            "make such classes, so look at those patients' paths."
+            f"The smallest class has under {_SMALL_SHARE:.0%} of the patients. Outlying values or "
+            "flares make such classes, so look at their paths."
         )
     if has_parallel_curves(classes):
         doubts.append(

@@ -7,15 +7,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step
 from pyrheum.core.arguments import listed, one_of, proportion
 from pyrheum.core.arrays import Floats, Integers
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
+from pyrheum.core.prose import joined
 from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.figures import course_figures
-from pyrheum.mixture.figures.class_axes import class_heading
 from pyrheum.mixture.interface import Parameters
 from pyrheum.mixture.items import stored_name
+from pyrheum.mixture.models.growth import course_words
 from pyrheum.mixture.models.growth.courses import MOST_SCORES, Reading
 from pyrheum.mixture.models.growth.kernels.growth_arrays import Extent, vector_of
 from pyrheum.mixture.models.growth.r_growth import r_growth
@@ -23,6 +27,8 @@ from pyrheum.mixture.models.growth.random_effects import STRUCTURES, RandomEffec
 from pyrheum.mixture.models.growth.score_scales import ScoreScale
 from pyrheum.mixture.models.growth.time_axis import TimeAxis
 from pyrheum.mixture.traits import Trait, Traits
+from pyrheum.mixture.wording.class_lines import landmarks
+from pyrheum.mixture.wording.side_by_side import in_blocks
 
 _ARRAYS = ("shares", "class_terms", "effects", "sds", "loadings", "covariance")
 _PROFILE_TIMES, _DRAWN_TIMES = 6, 101
@@ -42,6 +48,7 @@ class GrowthParameters(Parameters):
     sds: Floats
     loadings: Floats
     covariance: Floats  # Of the class terms and then the effects, from the observed information.
+    followed: float = np.inf  # The last time that describes the classes, as in ``traits``.
 
     @property
     def extent(self) -> Extent:
@@ -70,9 +77,9 @@ class GrowthParameters(Parameters):
     def variant(self) -> dict[str, Any]:
         return {"random": self.random.name}
 
-    def subject(self) -> str:
-        scores = ", ".join(map(str, self.reading.scores))
-        return f"{scores} over {self.reading.axis.clock.label}"
+    def subject(self, codebook: Codebook) -> str:
+        scores = joined(map(codebook.variable, self.reading.scores))
+        return f"{scores} over {course_words.labelled(self.reading.axis.clock, codebook).label}"
 
     def reordered(self, order: Integers) -> Self:
         places = np.arange(len(self.covariance))
@@ -86,6 +93,7 @@ class GrowthParameters(Parameters):
     @property
     def _profile_times(self) -> Floats:
         marks = self.reading.axis.marks
+        marks = marks[marks <= max(self.followed, marks[1])]
         return marks[np.unique(np.linspace(0, len(marks) - 1, _PROFILE_TIMES).round().astype(int))]
 
     def terms(self) -> pd.MultiIndex:
@@ -96,14 +104,21 @@ class GrowthParameters(Parameters):
     def estimates(self) -> Floats:
         return self._heights(self._profile_times, 0).reshape(self.k, -1)
 
-    def traits(self) -> Traits:
+    def traits(self, codebook: Codebook) -> Traits:
         basis = self.reading.axis.basis(self._profile_times)
         means, sds = self.class_terms @ basis.T, np.hypot(self._between(basis), self.sds[:, None])
         spreads = [
             scale.in_own_units(means[:, s] + sds[s]) - scale.in_own_units(means[:, s] - sds[s])
             for s, scale in enumerate(self.reading.scales)
         ]
-        each = [Trait(score, f"{score} at {at}", "course", at=at) for score, at in self.terms()]
+        clock = self.reading.axis.clock
+        each = [
+            Trait(score, f"{codebook.variable(score)} at {at}", "course", at=at)
+            for score in self.reading.scores
+            for at in (
+                course_words.time_text(time, clock, codebook) for time in self._profile_times
+            )
+        ]
         return Traits(each, self.estimates(), np.hstack(spreads) / 2)
 
     def _heights(self, times: Floats, errors: float) -> Floats:
@@ -161,57 +176,84 @@ class GrowthParameters(Parameters):
         errors = np.sqrt(np.maximum(np.sum(matrix @ self.covariance * matrix, axis=1), 0))
         return table[["score", "class"]].join(wald_table(table["term"], estimate, errors, 0.95))
 
-    def variation(self) -> pd.DataFrame:
+    def variation(self, codebook: Codebook) -> pd.DataFrame:
         """Return the SDs within a class, on the transformed scale."""
         axis = self.reading.axis
-        unit, ends = axis.clock.unit, axis.marks[[0, -1]]
+        ends, unit = axis.marks[[0, -1]], axis.clock.unit
+        start = course_words.time_text(ends[0], axis.clock, codebook)
+        unit = unit if start.startswith(unit) else "unit of time"
         first, last = axis.basis(ends)
-        parts = {f"level at {unit} {ends[0]:.6g}": first} if self.random.terms else {}
+        parts = {f"level at {start}": first} if self.random.terms else {}
         if self.random.terms > 1:
             parts[f"slope per {unit}"] = (last - first) / (ends[1] - ends[0])
         sds = np.c_[self._between(np.reshape([*parts.values()], (-1, axis.terms))), self.sds]
         rows = [
-            (scale.name, term, sd * scale.unit)
+            (codebook.variables.get(str(scale.name), scale.name), term, sd * scale.unit)
             for scale, own in zip(self.reading.scales, sds, strict=True)
             for term, sd in zip([*parts, "residual"], own, strict=True)
         ]
         return pd.DataFrame(rows, columns=["score", "term", "sd"])
 
-    def notes(self) -> list[str]:
-        notes = [f"Within a class, patients {self.random.words} (random={self.random.name!r})."]
-        for scale in self.reading.scales:
-            if scale.options:
-                shown = ", so its curves are geometric means" if scale.transform == "log" else ""
-                notes.append(f"{scale.name!r} is modelled {scale.words()}{shown}.")
-        if self.reading.adjustment:
-            notes.append("The curves are those of a patient with average covariates.")
-        return notes
+    def details(self, codebook: Codebook) -> list[str]:
+        times = course_words.times_text(self._profile_times[landmarks(len(self._profile_times))])
+        clock = course_words.labelled(self.reading.axis.clock, codebook)
+        sentence = f"Those are the means at times {joined(times)} ({clock.label})"
+        if np.isinf(self.followed):
+            return [f"{sentence}, whether or not each class was followed so long."]
+        return [f"{sentence}."]
 
-    def tables(self, classes: pd.Index) -> dict[str, pd.DataFrame]:
-        profiles = pd.DataFrame(
-            self.estimates().T, self.terms().set_names(["score", "at"]), classes
+    def notes(self, codebook: Codebook) -> list[str]:
+        within = f"Within a class, patients {self.random.words}."
+        return [within, *course_words.scale_notes(self.reading, codebook)]
+
+    def methods(self, codebook: Codebook) -> list[Step]:
+        return course_words.growth_steps(self.reading, self.random, codebook)
+
+    def headings(self, codebook: Codebook) -> dict[str, Heading]:
+        return course_words.course_headings(self.reading.axis.clock, codebook)
+
+    def tables(self, classes: pd.Index, codebook: Codebook) -> dict[str, pd.DataFrame]:
+        reading, limits = self.reading, ["estimate", "conf_low", "conf_high"]
+        curves = in_blocks(self.curves(classes, self._profile_times))
+        times = np.repeat(course_words.times_text(self._profile_times), self.k)
+        curves = curves.assign(
+            score=curves["score"].map(codebook.variable), at=np.resize(times, len(curves))
         )
-        return {
-            "Mean course of each class": profiles.rename(columns=class_heading).reset_index(),
-            "Coefficients": self.coefficients(classes).drop(columns=["statistic", "p_value"]),
-            "Standard deviations within a class": self.variation(),
+        fixed = self.coefficients(classes)
+        own = course_words.curve_terms(reading.axis, codebook) * self.k
+        terms = [*own, *course_words.covariate_terms(reading, codebook)] * len(self.sds)
+        shared = np.resize(np.arange(len(terms) // len(self.sds)) >= len(own), len(terms))
+        fixed = fixed.assign(score=fixed["score"].map(codebook.variable), term=terms)
+        scale = ", on the model's scale" if any(x.transform for x in reading.scales) else ""
+        tables = {
+            "The mean course of each class": curves[["score", "at", "class", *limits]],
+            f"The coefficients of each curve{scale}": in_blocks(fixed[~shared])[
+                ["score", "term", "class", *limits]
+            ],
         }
+        if shared.any():
+            tables[f"The effects of covariates{scale}"] = fixed[shared][["score", "term", *limits]]
+        return tables | {f"The spread within a class{scale}": self.variation(codebook)}
 
-    def plots(self, assigned: pd.Series) -> dict[str, Plot]:
+    def plots(self, assigned: pd.Series, codebook: Codebook) -> dict[str, Plot]:
         def curves(_: object, ax: Any, level: float = 0.95) -> None:
-            course_figures.draw_curves(ax, self.drawing(assigned, level))
+            course_figures.draw_curves(ax, self.drawing(assigned, level, codebook))
 
-        size = course_figures.size_of(len(self.sds), 1)
+        size = course_figures.size_of(len(self.sds))
         return {"curves": Plot(curves, "Each class's mean course, with 95% limits.", size)}
 
-    def drawing(self, assigned: pd.Series, level: float) -> course_figures.Drawing:
+    def drawing(
+        self, assigned: pd.Series, level: float, codebook: Codebook
+    ) -> course_figures.Drawing:
         """Return the curves as figures take them."""
         axis = self.reading.axis
         curves = self.curves(
             assigned.index, np.linspace(axis.marks[0], axis.marks[-1], _DRAWN_TIMES), level
         )
         logged = [scale.name for scale in self.reading.scales if scale.transform == "log"]
-        return course_figures.Drawing(curves, assigned, axis.clock.label, logged)
+        labels = {score: codebook.variable(score) for score in self.reading.scores}
+        time = course_words.labelled(axis.clock, codebook).label
+        return course_figures.Drawing(curves, assigned, time, labels, logged)
 
     def r_program(self) -> RProgram:
         return r_growth(self.reading, self.extent, self.vector)

@@ -7,13 +7,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step
 from pyrheum.core.arrays import Floats, Integers
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import quoted
 from pyrheum.core.figures import Plot
 from pyrheum.mixture.figures import course_figures
 from pyrheum.mixture.interface import Mixture
 from pyrheum.mixture.models.growth.class_curves import GrowthParameters
+from pyrheum.mixture.models.growth.course_words import visits_step
 from pyrheum.mixture.models.growth.courses import Courses
 from pyrheum.mixture.models.growth.growth_optimiser import EXACT, GrowthOptimiser
 from pyrheum.mixture.models.growth.kernels.ascent import evaluate
@@ -90,16 +93,25 @@ class GrowthMixture(Mixture[GrowthParameters]):
             "visits, or lower k or degree."
         )
 
+    def last_times(self, labels: Integers) -> pd.Series:
+        """Return the last time at which each class, from 0, still has a few patients."""
+        last = pd.Series(np.maximum.reduceat(self.courses.times, self.courses.first))
+        return last.groupby(labels).agg(lambda times: times.nlargest(_FEWEST_SEEN).min())
+
+    def methods(self, codebook: Codebook) -> list[Step]:
+        return [visits_step(self.courses)]
+
     def plots(
-        self, parameters: GrowthParameters, labels: Integers, assigned: pd.Series
+        self,
+        parameters: GrowthParameters,
+        labels: Integers,
+        assigned: pd.Series,
+        codebook: Codebook,
     ) -> dict[str, Plot]:
         def followed(level: float) -> course_figures.Drawing:
             """End each class's curve where its patients do: the rest is extrapolation."""
-            drawing, courses = parameters.drawing(assigned, level), self.courses
-            last = pd.Series(np.maximum.reduceat(courses.times, courses.first))
-            ends = last.groupby(assigned.index[labels]).agg(
-                lambda x: x.nlargest(_FEWEST_SEEN).min()
-            )
+            drawing = parameters.drawing(assigned, level, codebook)
+            ends = self.last_times(labels).rename(lambda c: assigned.index[c])
             table = drawing.curves
             return replace(drawing, curves=table[~(table["time"] > table["class"].map(ends))])
 
@@ -113,12 +125,13 @@ class GrowthMixture(Mixture[GrowthParameters]):
             course_figures.draw_paths(ax, followed(level), means, visits)
 
         caption = (
-            "Each class's mean course, while it is followed, with 95% limits and observed means."
+            "Each class's mean course, while it is followed. Bands are 95% limits, and marks are "
+            "the observed means."
         )
-        own = f"{caption} Thin lines are the paths of up to {_MOST_PATHS} of its patients."
+        own = f"Each class's mean course, over the paths of up to {_MOST_PATHS} of its patients."
         scores = len(parameters.sds)
         return {
-            "curves": Plot(curves, caption, course_figures.size_of(scores, 1)),
+            "curves": Plot(curves, caption, course_figures.size_of(scores)),
             "paths": Plot(paths, own, course_figures.size_of(scores, parameters.k)),
         }
 

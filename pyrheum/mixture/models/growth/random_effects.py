@@ -17,6 +17,12 @@ class RandomEffects:
     bent: bool = False  # One more normal factor, which may take any shape that a curve can.
     skewed: bool = False  # A skewed factor, which moves whatever else is random.
 
+    @property
+    def brief(self) -> str:
+        """What differs, for a table's cell."""
+        what = ["Nothing", "Level", "Level, slope", "Level, slope, bend"][self.terms + self.bent]
+        return f"{what} (skewed)" if self.skewed else what
+
     def free(self, scores: int, terms: int) -> Mask:
         """Mark the loadings that are estimated, by score, random term and factor."""
         normal = scores * self.terms

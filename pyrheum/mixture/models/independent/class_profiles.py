@@ -5,7 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from pyrheum.core import references
+from pyrheum.core.account import Step
 from pyrheum.core.arrays import Floats, Integers
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.items import Answers, Items
 from pyrheum.mixture.models.independent.em.patterns import Patterns
@@ -65,6 +68,9 @@ class IndependentParameters(ItemParameters):
     def profiles(self) -> Profiles:
         return Profiles(self.probabilities, self.means, self.sds)
 
+    def methods(self, codebook: Codebook) -> list[Step]:
+        return independence_steps(self, self.equal_variances)
+
     def reordered(self, order: Integers) -> Self:
         arrays = "shares", "probabilities", "means", "sds"
         return replace(self, **{name: getattr(self, name)[order] for name in arrays})
@@ -108,6 +114,18 @@ class IndependentParameters(ItemParameters):
         if not (positive and np.isfinite([means, sds]).all() and np.allclose(totals, 1)):
             raise ValueError("its parameters are not probabilities, means and SDs")
         return cls(items, shares, probabilities, means, sds, bool(stored["equal_variances"]))
+
+
+def independence_steps(fit: ItemParameters, equal_variances: bool = False) -> list[Step]:
+    """Say what the latent class model is."""
+    sentence = f"A latent class model took {fit.item_kinds()} as independent within each class."
+    steps, items = [Step(sentence, [references.GOODMAN_1974])], fit.items
+    if len(items.continuous) > len(items.counts):
+        variances = "one variance in all" if equal_variances else "its own variance in each"
+        steps.append(Step(f"Each measurement was normal, with {variances} of the classes."))
+    if items.counts:
+        steps.append(Step("Each count had a Poisson distribution in each class."))
+    return steps
 
 
 def count_parameters(items: Items, k: int, equal_variances: bool = False) -> int:

@@ -7,12 +7,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.errors import quoted
+from pyrheum.core.codebook import Codebook
+from pyrheum.core.prose import joined
 from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.interface import MOST_STEPS, Optimiser, Run
 from pyrheum.mixture.items import Items, stored_name
-from pyrheum.mixture.models.independent.class_profiles import IndependentParameters
+from pyrheum.mixture.models.independent.class_profiles import (
+    IndependentParameters,
+    independence_steps,
+)
 from pyrheum.mixture.models.independent.joint_items import JointItems
 from pyrheum.mixture.models.independent.local_independence import IndependentMixture
 from pyrheum.mixture.models.independent.r_classes import r_independent
@@ -51,9 +56,17 @@ class PairedParameters(ItemParameters):
     def reordered(self, order: Integers) -> Self:
         return replace(self, joint=self.joint.reordered(order))
 
-    def notes(self) -> list[str]:
-        groups = "; ".join(quoted(group) for group in self.joining.groups)
-        return [*super().notes(), f"Declared dependent within classes, and so modelled: {groups}."]
+    def notes(self, codebook: Codebook) -> list[str]:
+        declared = f"Declared dependent within classes, and so modelled: {self._groups(codebook)}."
+        return [*super().notes(codebook), declared]
+
+    def methods(self, codebook: Codebook) -> list[Step]:
+        first, *rest = independence_steps(self, self.joint.equal_variances)
+        exception = f"The exceptions had a joint table in each class: {self._groups(codebook)}."
+        return [first, Step(exception), *rest]
+
+    def _groups(self, codebook: Codebook) -> str:
+        return "; ".join(joined(map(codebook.variable, group)) for group in self.joining.groups)
 
     def r_program(self) -> RProgram:
         return r_independent(self.items, self.shares, self.joint.profiles(), self.joining.groups)

@@ -7,8 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyrheum.core import references
+from pyrheum.core.account import Step
 from pyrheum.core.arguments import one_of
 from pyrheum.core.arrays import Floats, Integers
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.mixture.interface import Optimiser
@@ -81,6 +84,12 @@ class IndependentMixture(ResidualMixture[IndependentParameters]):
 
     def identified(self, k: int) -> bool:
         return count_parameters(self.items, k, self.equal_variances) < self.items.cells
+
+    def methods(self, codebook: Codebook) -> list[Step]:
+        steps = super().methods(codebook)
+        if self.engine == "stepmix":
+            steps.append(Step("StepMix did the fitting.", [references.MORIN_2025], ["stepmix"]))
+        return steps
 
     def collapse(self) -> str:
         return (

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats, Integers
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
 from pyrheum.core.parallel import one_thread_each
 from pyrheum.data.tables import indexed_by
+from pyrheum.mixture.figures.class_axes import PAGE_HEIGHT, PAGE_WIDTH
 from pyrheum.mixture.figures.severity_figures import draw_severities
 from pyrheum.mixture.items import Answers
 from pyrheum.mixture.models.independent.local_independence import IndependentMixture
@@ -22,6 +24,7 @@ from pyrheum.mixture.models.severity import class_starts
 from pyrheum.mixture.models.severity.likelihood import Likelihood, Responses
 from pyrheum.mixture.models.severity.severity_fit import SeverityParameters
 from pyrheum.mixture.models.severity.severity_optimiser import Guess, SeverityOptimiser
+from pyrheum.mixture.models.severity.severity_words import domain_titles
 from pyrheum.mixture.models.severity.skeleton import Skeleton, Unknowns
 from pyrheum.mixture.roster import Roster
 
@@ -193,14 +196,24 @@ class SeverityMixture(ItemMixture[SeverityParameters]):
         return self.skeleton.n_parameters(shared) < self.skeleton.items.cells
 
     def plots(
-        self, parameters: SeverityParameters, labels: Integers, assigned: pd.Series
+        self,
+        parameters: SeverityParameters,
+        labels: Integers,
+        assigned: pd.Series,
+        codebook: Codebook,
     ) -> dict[str, Plot]:
         def severities(_: object, ax: Any) -> None:
             table = self.severities(parameters)[self.roster.used]
+            table.columns = pd.Index(domain_titles(self.skeleton, codebook))
             draw_severities(ax, table, labels, self.weights, assigned)
 
-        plots = super().plots(parameters, labels, assigned)
+        plots = super().plots(parameters, labels, assigned, codebook)
         if not self.skeleton.flat:
-            size = (7.0, max(3.0, 1.2 + 0.7 * len(self.skeleton.domains)))
-            plots["severity"] = Plot(severities, "The patients' severities in each domain.", size)
+            height = min(max(3.0, 1.2 + 0.65 * len(self.skeleton.domains)), PAGE_HEIGHT)
+            telling = parameters.k == 1 or bool(parameters.cautions())
+            caption = (
+                "How the patients are spread along each severity. Separate levels of severity "
+                "would show as humps with a gap between them."
+            )
+            plots["severity"] = Plot(severities, caption, (PAGE_WIDTH, height), telling)
         return plots

@@ -7,19 +7,24 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step
 from pyrheum.core.arrays import Floats, Integers, Mask
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.compiled import running_kernels
-from pyrheum.core.errors import counted, quoted
+from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.figures.severity_figures import draw_class_severities
 from pyrheum.mixture.items import Answers, Items
 from pyrheum.mixture.models.item_model import ItemParameters, Profiles
+from pyrheum.mixture.models.severity import severity_words
 from pyrheum.mixture.models.severity.likelihood import Surface
 from pyrheum.mixture.models.severity.quadrature import FINE, Grids, skewed
 from pyrheum.mixture.models.severity.r_severity import r_severity
 from pyrheum.mixture.models.severity.severity_storage import from_plain, to_plain
 from pyrheum.mixture.models.severity.skeleton import PIECE_ENDS, Skeleton, Unknowns
+from pyrheum.mixture.wording.side_by_side import in_blocks
 
 # A class this many of the cohort's SDs from its mean differs: less is a small effect.
 _DIFFERENT = 0.3
@@ -145,61 +150,49 @@ class SeverityParameters(ItemParameters):
         scores = np.reshape([self._unstretched(*each) for each in enumerate(values)], values.shape)
         return Answers(codes, scores)
 
-    def subject(self) -> str:
-        domains = counted(len(self.skeleton.domains), "domain")
-        return super().subject() + ("" if self.skeleton.flat else f", with severity in {domains}")
+    def subject(self, codebook: Codebook) -> str:
+        items, domains = super().subject(codebook), counted(len(self.skeleton.domains), "domain")
+        return items if self.skeleton.flat else f"{items}, with severity in {domains}"
 
-    def notes(self) -> list[str]:
-        notes, bundles = super().notes(), self.skeleton.recoding.bundles
-        if self._differs_only_in_level:
-            notes.append(
-                "These classes differ only in how much. One range of severity with hard limits, as "
-                "entry criteria can make, looks the same: see plot('severity') for a gap."
-            )
-        if bundles:
-            notes.append(
-                f"Items that go together more than the others explain count as one, by their "
-                f"total, in {counted(len(bundles), 'bundle')}, such as "
-                f"{quoted(self.items.names[item] for item in bundles[0].members)}."
-            )
-        if omitted := self.skeleton.recoding.omitted:
-            notes.append(
-                f"Left out, since each goes with one item of another domain so closely that the "
-                f"two would make a class: {quoted(omitted)}."
-            )
-        return notes
+    def details(self, codebook: Codebook) -> list[str]:
+        if self.k > 1 or self.skeleton.flat:
+            return []
+        return severity_words.continuum_details(self.skeleton)
 
-    @property
-    def _differs_only_in_level(self) -> bool:
+    def cautions(self) -> list[str]:
         if self.k == 1 or self.skeleton.flat:
-            return False
-        return set(self.differences(pd.RangeIndex(self.k))["differs_in"]) <= {"how much", "neither"}
+            return []
+        kinds = set(self.differences(pd.RangeIndex(self.k))["differs_in"])
+        return [severity_words.ONLY_IN_LEVEL] if kinds <= {"how much", "neither"} else []
 
-    def tables(self, classes: pd.Index) -> dict[str, pd.DataFrame]:
-        if self.skeleton.flat:
-            return super().tables(classes)
-        sources, domains = self.skeleton.recoding.sources, self.skeleton.domains
-        rows = [
-            (domains[domain], name)
-            for domain, names in zip(self.skeleton.domain_of_item, sources, strict=True)
-            for name in names
-        ]
-        members = pd.DataFrame(rows, columns=["domain", "item"]).groupby("domain", sort=False)
-        listed = members["item"].agg(items="size", including=lambda x: ", ".join(map(str, x[:4])))
-        caption = "How each class differs (severity is in SDs of the whole cohort)"
-        tables = {caption: self.differences(classes)} if self.k > 1 else {}
-        return tables | {"Domains": listed.reset_index()} | super().tables(classes)
+    def notes(self, codebook: Codebook) -> list[str]:
+        return [*super().notes(codebook), *severity_words.recoding_notes(self.skeleton, codebook)]
 
-    def plots(self, assigned: pd.Series) -> dict[str, Plot]:
-        plots = super().plots(assigned)
+    def methods(self, codebook: Codebook) -> list[Step]:
+        return severity_words.severity_steps(self.skeleton, self.item_kinds(), self.k)
+
+    def tables(self, classes: pd.Index, codebook: Codebook) -> dict[str, pd.DataFrame]:
+        tables = {}
+        if self.k > 1 and not self.skeleton.flat:
+            differences = in_blocks(self.differences(classes))
+            tables["How each class differs"] = differences[
+                ["domain", "class", "severity", "differs_in"]
+            ]
+        if not self.skeleton.flat:
+            tables["Domains"] = severity_words.domains_table(self.skeleton, codebook)
+        return tables | super().tables(classes, codebook)
+
+    def headings(self, codebook: Codebook) -> dict[str, Heading]:
+        return severity_words.SEVERITY_HEADINGS
+
+    def plots(self, assigned: pd.Series, codebook: Codebook) -> dict[str, Plot]:
         if self.skeleton.flat or self.k == 1:
-            return plots
+            return {}
         table = self.differences(assigned.index)
         caption = "Each class's mean severity in each domain, and where it has its own pattern."
         size = (4.0 + 0.8 * len(self.skeleton.domains), 1.8 + 0.45 * self.k)
-        return plots | {
-            "domains": Plot(lambda _, ax: draw_class_severities(ax, table), caption, size)
-        }
+        plot = Plot(lambda _, ax: draw_class_severities(ax, table), caption, size, reported=False)
+        return {"domains": plot}
 
     def r_program(self) -> RProgram:
         return r_severity(self.skeleton, self.point, self.grids, self.standardised)

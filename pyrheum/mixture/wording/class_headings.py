@@ -1,0 +1,63 @@
+"""The headings of all tables about classes."""
+
+from pyrheum.core.headings import Heading, decimals, percent
+from pyrheum.core.prose import number_text, p_cell
+
+_MODELS = {"independent": "Without severity", "severity": "With severity"}
+_COUNT, _TWO_PLACES = decimals(0), decimals(2)
+
+_FITS = {
+    "k": Heading("Classes"),
+    "model": Heading("Model", written=lambda name: _MODELS.get(name, name)),
+    "log_lik": Heading("Log-likelihood", written=decimals(1)),
+    "n_parameters": Heading("Parameters", written=_COUNT),
+    "aic": Heading("AIC", "Akaike's information criterion; lower is better", decimals(1)),
+    "bic": Heading("BIC", "Bayesian information criterion; lower is better", decimals(1)),
+    "entropy": Heading("Entropy", "how clearly patients are assigned, from 0 to 1", _TWO_PLACES),
+    "smallest_class": Heading("Smallest class", written=percent()),
+    "class_sizes": Heading("Class sizes"),
+    "separation": Heading(
+        "Separation",
+        "the distance between the two closest classes, in standard deviations; from 2 they count "
+        "as distinct",
+        decimals(1),
+    ),
+    "best_starts": Heading("Best starts", "those that reached the best fit, of all that were made"),
+    "bootstrap_p": Heading("Bootstrap p", "the test against one class fewer", p_cell),
+}
+_SUBSAMPLES = {
+    "mean_bic": Heading(
+        "Mean BIC", "Bayesian information criterion, over subsamples; lower is better", decimals(1)
+    ),
+    "sd_bic": Heading("SD of BIC", "its standard deviation between subsamples", decimals(1)),
+    "wins": Heading("Fits best in", "the share of subsamples whose lowest BIC is here", percent()),
+    "pac": Heading(
+        "Ambiguous pairs",
+        "pairs of patients who share a class in between 10% and 90% of subsamples (PAC); lower is "
+        "more stable",
+        percent(1),
+    ),
+    "stability": Heading(
+        "Stability", "how often two of its patients share a class in the subsamples", percent()
+    ),
+}
+_CLASSES = {
+    "assigned": Heading("Patients", written=_COUNT),
+    "share_assigned": Heading("Share of patients", written=percent()),
+    "share": Heading(
+        "Estimated share", "the model's own, which allows for unsure assignments", percent()
+    ),
+    "mean_posterior": Heading(
+        "Certainty",
+        "the mean probability, by the model, that its patients belong in that class",
+        percent(),
+    ),
+}
+_PROFILES = {
+    "item": Heading("Item"),
+    "domain": Heading("Domain"),
+    "proportion": Heading("Share of patients", written=percent(1)),
+    "mean": Heading("Mean", written=number_text),
+    "sd": Heading("SD", "standard deviation", number_text),
+}
+HEADINGS = _FITS | _SUBSAMPLES | _CLASSES | _PROFILES
