@@ -135,6 +135,8 @@ def test_subsamples_with_no_fit_are_counted_and_their_k_is_not_chosen():
     doses = pd.DataFrame({"dose": [0] * 50 + [*range(20, 70)]})
     stable = rh.consensus(doses, [1, 2], continuous="dose", times=10)
     assert stable.k == 1
-    assert "At k = 2, 10 of 10 subsamples have no fit, so it is never selected" in repr(stable)
+    assert "With 2 classes, 10 of 10 subsamples have no fit, so it is never selected" in repr(
+        stable
+    )
     with pytest.raises(rh.FitError, match="single value of a continuous item"):
         rh.consensus(doses, 2, continuous="dose", times=10)

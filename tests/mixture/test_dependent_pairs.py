@@ -15,7 +15,7 @@ def test_a_declared_pair_needs_no_class_of_its_own():
     plain, paired = rh.lca(ITEMS, [2, 3]), rh.lca(ITEMS, [2, 3], dependent=PAIR)
     assert (plain.k, paired.k) == (3, 2)
     assert "dependent=[('q0', 'twin')]" in rh.lca(ITEMS, 1).notes()[-1]
-    assert "so modelled: 'q0', 'twin'" in " ".join(paired.notes())
+    assert "so modelled: q0 and twin" in " ".join(paired.notes())
     assert len(paired.residuals()) == 27
 
 

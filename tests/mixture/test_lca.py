@@ -128,7 +128,7 @@ def test_a_model_with_more_parameters_than_cells_is_never_chosen():
     three = ITEMS[["q0", "q2", "q4"]]
     classes = rh.lca(three, [1, 2, 3])
     assert list(classes.selection["identified"]) == [True, True, False]
-    assert "Not identified, so never selected: k = 3" in repr(classes)
+    assert "Not identified, so never selected: 3 classes" in repr(classes)
     with pytest.raises(rh.FitError, match=r"3 classes is not identified.*allow k up to 2"):
         rh.lca(three, 3)
 
@@ -224,7 +224,7 @@ def test_a_sweep_goes_on_past_a_k_that_collapses():
     doses = pd.DataFrame({"dose": [0] * 50 + [*range(20, 70)]})
     classes = rh.lca(doses, [1, 2], continuous=["dose"])
     assert classes.k == 1
-    assert "No fit, so never selected: k = 2." in classes.notes()[-1]
+    assert "No fit, so never selected: 2 classes." in classes.notes()[-1]
 
 
 def test_renaming_the_index_later_leaves_the_result_alone():

@@ -74,7 +74,7 @@ def test_a_continuum_gives_each_patient_a_severity():
         ("noise", 2, "none", "not subgroups: one class fits as well"),
         ("one_severity", 4, "continuum", "slices of a continuum"),
         ("one_severity", 1, "continuum", "This is one class"),
-        ("independent_classes", 3, "subgroups", "These 3 classes survive"),
+        ("independent_classes", 3, "subgroups", "These 3 classes are subgroups"),
         ("two_levels", 4, "subgroups", "leaves 2 of these 4"),
     ],
 )
@@ -123,8 +123,8 @@ def test_separation_is_the_distance_between_normal_classes(apart):
         ([100, 95, 92, 99], 3, 500, 0, "evidence is close"),
         ([200, 100, 89, 95], 3, 500, 2, "evidence is close"),
         ([200, 100, 91, 150], 3, 500, 1, "evidence is close"),
-        ([200, 100, 50, 45], 3, 500, 2, "k = 3 fits about as well"),
-        ([9000, 5000, 50, 30], 2.5, 500, 2, "k = 3 fits about as well"),
+        ([200, 100, 50, 45], 3, 500, 2, "3 classes fit about as well"),
+        ([9000, 5000, 50, 30], 2.5, 500, 2, "3 classes fit about as well"),
         ([9000, 5000, 50, 30], 3.5, 500, 3, "3 distinct classes fit 4,970 BIC points better"),
         ([200, 100, 50, 30], 3, 150, 3, "need a second cohort"),
         ([200, 100, 50, 30], 1.5, 500, 1, "only 1.5 SDs apart"),
@@ -136,7 +136,7 @@ def test_classes_must_win_by_a_margin_and_be_distinct(bics, separation, n, row, 
     table = table.assign(bic=bics, separation=separation, smallest_class=0.2, identified=True)
     chosen, evidence = judged(table, n)
     assert chosen == row
-    assert words in " ".join(evidence.reasons)
+    assert words in " ".join([*evidence.reasons, *evidence.cautions])
 
 
 @pytest.mark.parametrize(

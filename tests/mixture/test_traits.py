@@ -28,7 +28,7 @@ def test_certain_classes_have_the_standardised_differences_of_a_table_one():
     assert classes.plot("totals").figure.axes[2].patches[1].get_width() == pytest.approx(
         total, 1e-4
     )
-    assert classes.tables()["Item profiles"]["level"].tolist() == ["1"] * 30
+    assert [row[0] for row in classes.displayed(99)[-1].rows] == list(JOINTS)
 
 
 def test_a_falling_score_is_drawn_falling_in_its_own_units_with_limits():
@@ -64,8 +64,8 @@ def test_every_site_of_the_full_count_has_its_own_place():
 def test_the_body_map_shades_each_joint_by_its_share():
     names = [f"swollen_{x}{j}_left" for x in ("mcp", "mtp") for j in range(1, 6)]
     classes = rh.lca(JOINTS.iloc[:, 10:20].set_axis(names, axis=1), 2, starts=2)
-    darkness = 3 - classes.plot("body").figure.axes[2].collections[1].get_facecolor()[:, :3].sum(1)
-    assert darkness[5:].min() > 3 * darkness[:5].max()
+    shares = classes.plot("body").collections[1].get_array()
+    np.testing.assert_allclose(shares[10:], JOINTS.iloc[:, 10:20][FEET].mean(), atol=0.02)
     assert "body" not in rh.lca(JOINTS, 2, starts=1).plots()
 
 

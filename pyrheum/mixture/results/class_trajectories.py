@@ -25,6 +25,7 @@ from pyrheum.mixture.results.latent_classes import LatentClasses
 from pyrheum.mixture.results.stability import Consensus, consensus_of
 from pyrheum.mixture.search.best_start import base_seed
 from pyrheum.mixture.search.class_fit import ClassFit, fit_classes
+from pyrheum.mixture.verdict import verdict_steps
 from pyrheum.mixture.verdict.trajectory_rivals import best_of, one_class_fits, weigh
 
 # Values times scores times classes: a verdict on so many takes under three seconds.
@@ -197,14 +198,14 @@ class TrajectoryClasses(LatentClasses):
         sizes = [", ".join(f"{size:.0f}" for size in fit.assigned) for fit in self._compared]
         return table.assign(smallest_class=sizes).rename(columns={"smallest_class": "class_sizes"})
 
-    def _verdict_steps(self) -> list[Step]:
+    def _later_steps(self) -> list[Step]:
         fit, kinds = self.fits[self.k], self.selection["random"].unique()
         ending = "converged" if fit.statistics["converged"] else "stopped, without converging,"
         steps = [Step(f"The reported fit {ending} after {counted(fit.steps, 'iteration')}.")]
         if len(kinds) > 1:
             tried = "; ".join(STRUCTURES[kind].brief.lower() for kind in kinds)
             steps.append(Step(f"The fits varied in what could differ within a class: {tried}."))
-        return [*steps, *super()._verdict_steps()]
+        return steps + (verdict_steps.OF_COURSES if self.evidence(only_if_quick=True) else [])
 
     def topics(self) -> set[Topic]:
         topics = super().topics() | {Topic.VISIT_TIMES, Topic.OBSERVED_DISTRIBUTION}

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pyrheum.core.account import Step
+from pyrheum.core.account import Step, Topic
 from pyrheum.core.arguments import one_of, whole_number
 from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, warn
@@ -29,7 +29,8 @@ from pyrheum.mixture.results.classified import Classified
 from pyrheum.mixture.search.best_start import base_seed
 from pyrheum.mixture.search.class_fit import ClassFit, class_counts, fit_classes, fit_sweep, lowest
 from pyrheum.mixture.traits import with_limits
-from pyrheum.mixture.wording import trust
+from pyrheum.mixture.verdict import verdict_steps
+from pyrheum.mixture.wording import search_words, trust
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -235,5 +236,23 @@ class LatentClasses(Classified, ClassModel):
         own = self.mixture.plots(self.parameters, self._codes, self._assigned, self.codebook)
         return super()._model_plots() | own
 
-    def _patient_steps(self) -> list[Step]:
-        return self.mixture.methods(self.codebook)
+    def methods(self) -> list[Step]:
+        steps = [*self.parameters.methods(self.codebook), *self.mixture.methods(self.codebook)]
+        if self.rivals is None:
+            steps += search_words.search_steps(self.selection, self._chosen, self.seed)
+            steps += self._later_steps()
+        else:
+            steps = [*verdict_steps.competition(self.rivals, self.settings), *steps]
+            steps += verdict_steps.starts_of(self.statistics)
+        if "tested" in self.settings:
+            steps.append(search_words.ratio_test_step(self.settings["tested"]))
+        if self.k > 1:
+            steps.append(Step("Each patient was assigned to their most probable class."))
+        return steps
+
+    def _later_steps(self) -> list[Step]:
+        """Say what followed the search."""
+        return verdict_steps.OF_ITEMS if self.evidence(only_if_quick=True) else []
+
+    def topics(self) -> set[Topic]:
+        return super().topics() | {Topic.MISSING_DATA}

@@ -17,7 +17,6 @@ from pyrheum.mixture.figures.class_axes import class_title
 from pyrheum.mixture.figures.selection_figures import draw_criteria, draw_rivals
 from pyrheum.mixture.interface import Evidence, Parameters
 from pyrheum.mixture.results.portraits import for_a_report, portraits
-from pyrheum.mixture.verdict import verdict_steps
 from pyrheum.mixture.wording import search_words, trust
 from pyrheum.mixture.wording.class_lines import class_lines, in_words, sizes_text
 from pyrheum.mixture.wording.side_by_side import ClassResult
@@ -161,10 +160,11 @@ class ReportedClasses(ClassResult):
         return [*notes, *self.parameters.notes(self.codebook), *self._model_cautions]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        if self.rivals is None:
-            tables = {"The models that were fitted": self._fit_table()}
-        else:
-            tables = {"The models that were compared": search_words.rivals_table(self.rivals)}
+        tables = {}
+        if self.rivals is not None:
+            tables["The models that were compared"] = search_words.rivals_table(self.rivals)
+        if self.rivals is None or "bootstrap_p" in self.selection:
+            tables["The models that were fitted"] = self._fit_table()
         if self.k > 1:
             tables["The size of each class"] = self._size_table()
         return tables | self._described.tables(self.classes, self.codebook)
@@ -202,31 +202,11 @@ class ReportedClasses(ClassResult):
         return Plot(draw, caption, (5.8, 3.8), reported=table["k"].nunique() > 1)
 
     def methods(self) -> list[Step]:
-        steps = [*self.parameters.methods(self.codebook), *self._patient_steps()]
-        if self.rivals is not None:
-            steps = [*verdict_steps.competition(self.rivals, self.settings), *steps]
-            steps += verdict_steps.starts_of(self.statistics)
-        else:
-            steps += search_words.search_steps(self.selection, self._chosen, self.seed)
-            steps += self._verdict_steps()
-        if "bootstrap_p" in self.selection:
-            steps.append(search_words.ratio_test_step(self.settings.get("tested")))
-        if self.k > 1:
-            steps.append(Step("Each patient was assigned to their most probable class."))
-        return steps
-
-    def _patient_steps(self) -> list[Step]:
-        return []
-
-    def _verdict_steps(self) -> list[Step]:
-        if self.evidence(only_if_quick=True) is None:
-            return []
-        return verdict_steps.check(of_courses=self.parameters.traits(self.codebook).is_course)
+        saved = Step(f"The classes were those of a model fitted earlier, to {self.n:,} patients.")
+        return [saved, *self.parameters.methods(self.codebook)]
 
     def topics(self) -> set[Topic]:
         topics = {Topic.CLASSES, Topic.ENTROPY} if self.k > 1 else {Topic.CLASSES}
-        if self._patient_steps():
-            topics.add(Topic.MISSING_DATA)
         if self.parameters.traits(self.codebook).is_course:
             topics.add(Topic.TRAJECTORIES)
         return topics

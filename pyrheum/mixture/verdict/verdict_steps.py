@@ -15,6 +15,22 @@ _RULE = Step(
     f"{DISTINCT:g} standard deviations apart.",
     [references.SCHWARZ_1978],
 )
+# How classes that were already found are judged.
+OF_ITEMS = [
+    Step(
+        "The fit was then compared with factor mixture models that gave each patient a continuous "
+        "severity, starting from its classes and merging them.",
+        [references.LUBKE_2005],
+    ),
+    _RULE,
+]
+OF_COURSES = [
+    Step(
+        "Any classes were compared with models of one class in which patients differed by degree, "
+        "in level, slope or bend, with and without skew."
+    ),
+    _RULE,
+]
 
 
 def competition(rivals: pd.DataFrame, settings: dict[str, Any]) -> list[Step]:
@@ -39,18 +55,3 @@ def starts_of(fit: dict[str, Any]) -> list[Step]:
         f"The best likelihood was reached from {fit['starts_at_best']} of {fit['starts']} starts."
     )
     return [Step(sentence)] if fit["starts"] > 1 else []
-
-
-def check(*, of_courses: bool) -> list[Step]:
-    """Say how classes that were already found were judged."""
-    if of_courses:
-        sentence = (
-            "Any classes were compared with models of one class in which patients differed by "
-            "degree, in level, slope or bend, with and without skew."
-        )
-        return [Step(sentence), _RULE]
-    sentence = (
-        "The fit was then compared with factor mixture models that gave each patient a continuous "
-        "severity, starting from its classes and merging them."
-    )
-    return [Step(sentence, [references.LUBKE_2005]), _RULE]

@@ -73,13 +73,14 @@ def seed_text(seed: Any) -> str:
     return f"seed {getattr(seed, 'seed', seed)}"
 
 
-def ratio_test_step(settings: dict[str, Any] | None) -> Step:
-    """Describe the bootstrap test. A saved model does not have its ``settings``."""
-    sentence = "A parametric bootstrap likelihood-ratio test set each fit against one class fewer"
-    if settings:
-        starts, seed = counted(settings["starts"], "start"), seed_text(settings["seed"])
-        sentence += f" ({settings['times']:,} samples, each fitted from {starts}; {seed})"
-    return Step(f"{sentence}.", [references.MCLACHLAN_1987])
+def ratio_test_step(settings: dict[str, Any]) -> Step:
+    """Describe the bootstrap test."""
+    sentence = (
+        "Numbers of classes were tested against one fewer by a parametric bootstrap of the "
+        f"likelihood ratio, with {settings['times']:,} samples, each fitted from "
+        f"{counted(settings['starts'], 'start')} ({seed_text(settings['seed'])})."
+    )
+    return Step(sentence, [references.MCLACHLAN_1987])
 
 
 def search_steps(selection: pd.DataFrame, chosen: pd.Series, seed: Any) -> list[Step]:

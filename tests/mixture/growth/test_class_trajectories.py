@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 import pyrheum as rh
 from benchmarks.false_trajectories import cohort
 from pyrheum.cli import main
+from pyrheum.core.codebook import Codebook
 from tests.mixture.growth.cohorts import fit, ra, three_shapes
 
 
@@ -35,7 +36,9 @@ def test_simulated_patients_follow_the_fit():
     optimiser = drawn.optimiser(1)
     refit = optimiser.parameters(optimiser.climb(optimiser.resume(paths.parameters), 1e-3))
     np.testing.assert_allclose(refit.estimates(), paths.parameters.estimates(), rtol=0.08)
-    np.testing.assert_allclose(refit.variation()["sd"][::2], paths.variation["sd"][::2], rtol=0.08)
+    np.testing.assert_allclose(
+        refit.variation(Codebook())["sd"][::2], paths.variation["sd"][::2], rtol=0.08
+    )
 
 
 def test_bootstrap_errors_agree_with_the_curves_limits():
@@ -75,7 +78,7 @@ def test_a_saved_model_gives_the_same_answers(random, tmp_path):
     rh.save(paths, tmp_path / "model.json")
     loaded = rh.load(tmp_path / "model.json")
     np.testing.assert_allclose(loaded.predict_proba(visits), paths.posterior, atol=1e-12)
-    for caption, table in list(loaded.tables().items())[1:]:
+    for caption, table in list(loaded.tables().items())[3:]:
         pd.testing.assert_frame_equal(table, paths.tables()[caption])
 
 
@@ -115,7 +118,9 @@ def test_the_command_writes_what_the_call_gives_and_its_model_predicts(tmp_path,
     paths = fit(visits, ["das28", "crp"], k=3, random="intercept", transform={"crp": "log"})
     assert pd.read_csv("out/classes.csv")["class"].tolist() == paths.labels.tolist()
     np.testing.assert_allclose(pd.read_csv("out/curves.csv")["estimate"], paths.curves["estimate"])
-    assert "There are classes" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert "classes of trajectories: they fit better" in (tmp_path / "out/report.html").read_text(
+        "utf-8"
+    )
     done = CliRunner().invoke(main, ["predict", "out/model.json", "visits.csv", "--out", "new.csv"])
     assert done.exit_code == 0, done.output
     pd.testing.assert_frame_equal(pd.read_csv("new.csv"), pd.read_csv("out/classes.csv"))

@@ -109,13 +109,13 @@ def test_a_stiff_curve_and_short_follow_up_do_not_make_classes():
     paths = fit(visits[(visits["id"] % 2 == 0) | (visits["month"] < 8)], k=[1, 2], degree=1)
     assert paths.selection.loc[paths.selection["bic"].idxmin(), "k"] == 2
     assert paths.k == 1
-    assert "spline=3" in " ".join(paths.notes())
+    assert "spline=3" in " ".join(paths.answer().cautions)
 
 
 def test_three_shapes_are_found_and_their_limits_hold_the_truth():
     paths = three_shapes()[1]
     assert (paths.k, paths.verdict, paths.random) == (3, "subgroups", "intercept")
-    assert repr(paths).startswith("There are classes")
+    assert repr(paths).startswith("There are 3 classes")
     middle = paths.curves_at(12, level=0.999).sort_values("estimate")
     truth = 5.5 + np.array([-1.25 - 7.5 / 4, -1.25, 0])
     assert ((middle["conf_low"] < truth) & (truth < middle["conf_high"])).all()
@@ -136,7 +136,7 @@ def test_a_given_structure_is_fitted_as_asked_but_judged_against_all():
     crp = fit(cohort("CRP", 300, 1), k=2, random="intercept")
     assert crp.parameters.reading.scales[0].options == {}
     assert crp.verdict == "continuum"
-    assert "transform='log'" in " ".join(crp.notes())
+    assert "transform='log'" in " ".join(crp.answer().cautions)
 
 
 def test_scales_are_chosen_by_score_and_curves_are_in_own_units():
