@@ -2,5 +2,8 @@
 
 import lazy_loader
 
+from pyrheum.core.garbage import no_garbage_collection
+
 # The public names are listed in __init__.pyi, and each loads on first use.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = no_garbage_collection()(__getattr__)

@@ -4,7 +4,6 @@ Left alone, numba optimises every helper and turns it into machine code, and the
 each caller. It also starts its whole compiler in order to load a kernel from the disk.
 """
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
@@ -14,6 +13,7 @@ from numba.core import caching, codegen, compiler, types
 from numba.core.runtime import rtsys
 
 from pyrheum.core import rehearsals
+from pyrheum.core.garbage import no_garbage_collection
 
 
 class _Part(codegen.JITCodeLibrary):
@@ -38,7 +38,7 @@ class WholeKernel(compiler.Compiler):
         target = self.state.targetctx
         self.state.library = codegen.JITCodeLibrary(target.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
-        with _making(_Part, target), _no_garbage_collection():
+        with _making(_Part, target), no_garbage_collection():
             return super().compile_extra(function)
 
 
@@ -55,6 +55,7 @@ class OptionalCache(caching.FunctionCache):
             rehearsals.begin(self.meanwhile)
         return found
 
+    @no_garbage_collection()
     def _stored(self, sig: Any, target: Any) -> Any:
         rtsys.initialize(target)  # Memory management is all that machine code needs of numba.
         try:
@@ -87,15 +88,3 @@ def _making(kind: type, target: Any) -> Iterator[None]:
         yield
     finally:
         generator._library_class = before
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """The compiler makes millions of objects, and nearly all of them last until it ends."""
-    collecting = gc.isenabled()
-    try:
-        gc.disable()
-        yield
-    finally:
-        if collecting:
-            gc.enable()

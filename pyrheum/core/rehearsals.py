@@ -5,6 +5,7 @@ in the cache. If it fails, or cannot start, they are compiled here when they are
 """
 
 import atexit
+import gc
 import os
 import subprocess
 import sys
@@ -49,6 +50,7 @@ def run(module: str) -> None:
     """Be the other process."""
     global _in_rehearsal
     _in_rehearsal = True
+    gc.disable()
     import_module(module).rehearse()
 
 

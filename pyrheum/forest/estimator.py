@@ -6,12 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
 
 from pyrheum.core.arguments import whole_number
 from pyrheum.core.arrays import Floats
-from pyrheum.core.errors import DataError, FitError, PyrheumError, quoted
+from pyrheum.core.errors import DataError, FitError, quoted
+from pyrheum.core.estimators import Classifier
 from pyrheum.core.random import Seed, generator
 from pyrheum.data.missing_codes import check_table
 from pyrheum.forest.blocks import grow_in_blocks
@@ -27,11 +26,7 @@ from pyrheum.forest.voting import count_votes
 _MOST_SHARES = 2**28  # 2 GB.
 
 
-class UnfittedForestError(PyrheumError, NotFittedError):
-    """A forest was used before it was fitted."""
-
-
-class RandomForest(ClassifierMixin, BaseEstimator):
+class RandomForest(Classifier):
     """Breiman's random forest classifier, equal to R's ``randomForest`` 4.7 for the same seed.
 
     ``RandomForest(random_state=20).fit(X, y)`` grows the trees of ``set.seed(20);
@@ -290,8 +285,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         return len(self.trees_.starts) - 1
 
     def _matrix(self, X: Any) -> Floats:
-        if not hasattr(self, "trees_"):
-            raise UnfittedForestError("This RandomForest is not fitted yet. Call fit first.")
+        self._require_fitted()
         columns = self.predictors_
         x = columns.matrix(X)
         if hasattr(self, "checks_codes_") and columns.named and isinstance(X, pd.DataFrame):

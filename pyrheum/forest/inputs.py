@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import check_array, column_or_1d
 
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.errors import DataError, quoted
@@ -115,6 +114,8 @@ class ForestColumns:
 def as_table(X: Any, *, numeric: bool = True) -> pd.DataFrame:
     """Return a DataFrame as it is, and anything else as one, after scikit-learn's checks."""
     if not isinstance(X, pd.DataFrame):
+        from sklearn.utils import check_array
+
         try:
             X = check_array(X, dtype="numeric" if numeric else object, ensure_all_finite=False)
         except ValueError as error:
@@ -133,6 +134,8 @@ def outcome_codes(y: Any, X: Any, n_rows: int) -> tuple[NDArray[Any], Indices]:
             "y.to_numpy() to pair them by position."
         )
     if not isinstance(y, pd.Series | pd.Categorical):
+        from sklearn.utils import column_or_1d
+
         try:
             y = column_or_1d(y, warn=True)
         except ValueError as error:

@@ -1,5 +1,6 @@
 """Formulas. formulaic expands their operators; it never sees, or evaluates, a variable."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,15 @@ from pyrheum.formula.variables import ROLES, Variable
 
 MOST_TERMS = 100_000
 _EXAMPLE = 'Write it as "outcome ~ age + log(crp)", with backticks round a name that has spaces.'
+
+# Most formulas only add up names and simple calls. Those are read without importing formulaic.
+_NAME = r"[A-Za-z_][A-Za-z0-9_.]*+"
+_CALL = rf"{_NAME}\([A-Za-z0-9_., =]*+\)"
+_OPERAND = rf" *+(?:{_CALL}|{_NAME}|\.) *+"
+_PLAIN_SUM = re.compile(rf"(?:{_OPERAND}~)?{_OPERAND}(?:\+{_OPERAND})*+")
+_PLAIN_TOKEN = re.compile(
+    rf"(?P<PYTHON>{_CALL})|(?P<NAME>{_NAME})|(?P<VALUE>\.)|(?P<OPERATOR>[~+])"
+)
 
 Term = tuple[int, ...]
 NO_OUTCOME = Variable("", ())
@@ -89,7 +99,7 @@ def parse_formula(
 def _parsed(
     text: str,
     outcome: Variable,
-    right: list[Any],
+    right: list["_Token"],
     available: Collection[str],
     allow: Collection[str],
 ) -> tuple[Formula, list[str]]:
@@ -105,7 +115,7 @@ def _parsed(
     _check_roles(outcome, with_roles, allow)
     taken = {name for each in (outcome, *with_roles) for name in each.columns}
     for token in right:
-        if token.token == "." and token.kind.name == "VALUE":
+        if token.token == "." and token.kind == "VALUE":
             rest = (name for name in available if name not in taken)
             pieces.append([numbered(Variable.column(name)) for name in rest])
         elif _is_variable(token):
@@ -160,24 +170,37 @@ def _with_role(role: str, variables: list[Variable], terms: list[Term]) -> tuple
     return tuple(variables[i] for (i,) in found)
 
 
-def _tokens(text: str) -> list[Any]:
+@dataclass
+class _Token:
+    token: str
+    kind: str  # As formulaic names them: NAME, PYTHON for a call, VALUE or OPERATOR.
+
+
+def _tokens(text: str) -> list[_Token]:
+    if not isinstance(text, str):
+        raise DataError(f"The formula must be text, not a {type(text).__name__}. {_EXAMPLE}")
+    if not _PLAIN_SUM.fullmatch(text):
+        return _formulaic_tokens(text)
+    found = _PLAIN_TOKEN.finditer(text)
+    return [_Token(each.group(), str(each.lastgroup)) for each in found]
+
+
+def _formulaic_tokens(text: str) -> list[_Token]:
     from formulaic.errors import FormulaicError
     from formulaic.parser.algos.tokenize import tokenize
 
-    if not isinstance(text, str):
-        raise DataError(f"The formula must be text, not a {type(text).__name__}. {_EXAMPLE}")
     try:
-        return list(tokenize(text))
+        return [_Token(each.token, each.kind.name) for each in tokenize(text)]
     except FormulaicError as error:
         raise _unreadable(text) from error
 
 
-def _is_variable(token: Any) -> bool:
-    return token.kind.name in ("NAME", "PYTHON")
+def _is_variable(token: _Token) -> bool:
+    return token.kind in ("NAME", "PYTHON")
 
 
-def _variable(token: Any) -> Variable:
-    read = Variable.column if token.kind.name == "NAME" else Variable.expression
+def _variable(token: _Token) -> Variable:
+    read = Variable.column if token.kind == "NAME" else Variable.expression
     return read(token.token)
 
 

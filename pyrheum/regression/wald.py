@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr, ndtri, stdtr, stdtrit
+import scipy
 
 from pyrheum.core.arguments import proportion
 from pyrheum.core.arrays import Floats, Mask
@@ -33,7 +33,11 @@ def wald_table(
     error = std_error if testable is None else np.where(testable, std_error, np.nan)
     low, high = wald_limits(estimate, error, level, df) if limits is None else limits
     statistic = estimate / error
-    tail = ndtr(-np.abs(statistic)) if df == np.inf else stdtr(df, -np.abs(statistic))
+    tail = (
+        scipy.special.ndtr(-np.abs(statistic))
+        if df == np.inf
+        else scipy.special.stdtr(df, -np.abs(statistic))
+    )
     table = {
         "term": list(terms),
         "estimate": estimate,
@@ -56,7 +60,9 @@ def wald_limits(
 ) -> tuple[Floats, Floats]:
     """Return the limits of a normal interval or, with finite ``df``, of Student's."""
     upper = (1 + proportion("level", level)) / 2
-    margin = (ndtri(upper) if df == np.inf else stdtrit(df, upper)) * std_error
+    margin = (
+        scipy.special.ndtri(upper) if df == np.inf else scipy.special.stdtrit(df, upper)
+    ) * std_error
     return estimate - margin, estimate + margin
 
 
@@ -73,4 +79,4 @@ def wald_test(estimate: Floats, covariance: Floats) -> tuple[float, int, float]:
     if sizes[0] < _SINGULAR:
         return np.nan, df, np.nan
     statistic = float(((estimate / errors) @ directions) ** 2 @ (1 / sizes))
-    return statistic, df, float(chdtrc(df, statistic))
+    return statistic, df, float(scipy.special.chdtrc(df, statistic))

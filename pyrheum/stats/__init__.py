@@ -10,7 +10,7 @@ The rest takes plain arrays.
 metrics.py, ranks.py, areas.py   quick measures of a binary outcome, and ROC curves' arithmetic
 measured.py                  an estimate with its error, as the next six files give
 risk_measures.py, number_measures.py, grade_measures.py   the measures of each kind of outcome
-concordance.py, horizon.py   those of time to an event
+concordance.py, horizon.py   those of time to an event; the first counts with rank_tree.py
 calibration_fits.py          calibration's logistic lines
 smooth_curve.py, net_benefit.py   the curves of calibration and of decisions
 meta_analysis.py             a measure pooled over trials

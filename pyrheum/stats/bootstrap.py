@@ -13,7 +13,6 @@ from pyrheum.data.numbers import at_least
 from pyrheum.data.tables import patient_numbers
 from pyrheum.stats import intervals, metrics, ranks
 from pyrheum.stats.ranks import Events
-from pyrheum.stats.resampling import cell_counts, resamples, tallier
 
 
 def bootstrap_metrics(
@@ -62,6 +61,8 @@ def bootstrap_metrics(
     Efron and Tibshirani (1993), An Introduction to the Bootstrap.
     Wang et al. (2022), JAMA Netw Open, on predicting response in ankylosing spondylitis.
     """
+    from pyrheum.stats.resampling import cell_counts, resamples, tallier  # It loads numba.
+
     level = proportion("level", level)
     fraction = 1 if fraction == 1 else proportion("fraction", fraction)
     patients = None if groups is None else patient_numbers(pd.Series(groups))

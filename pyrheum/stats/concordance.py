@@ -7,7 +7,6 @@ the other did not have it then. Tied risks count half.
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers, Mask
-from pyrheum.core.compiled import kernel, running_kernels
 from pyrheum.stats.measured import Measured
 from pyrheum.stats.metrics import ratio
 from pyrheum.stats.ranks import levels_of
@@ -49,6 +48,8 @@ class Pairs:
         self, risk: Floats, weights: Floats | None = None, patients: Integers | None = None
     ) -> Measured:
         """Return C with the infinitesimal jackknife's error, which takes weights as R does."""
+        from pyrheum.stats.rank_tree import compared
+
         rank, weights = levels_of(risk), np.ones(len(risk)) if weights is None else weights
         sums = self._as_survivor(rank, weights)
         net, pairs = sums @ weights
@@ -57,7 +58,7 @@ class Pairs:
         backwards = self.events[::-1]
         for sign, rows, met in self.ends:
             later = len(rows) - met.searchsorted(np.arange(len(backwards))[::-1], "right")
-            found = _compared(rank, weights, rows[::-1].copy(), backwards.copy(), later)
+            found = compared(rank, weights, rows[::-1].copy(), backwards.copy(), later)
             sums[:, backwards] += sign * found * [[-1], [1]]
         influence = weights * (sums[0] - net / pairs * sums[1]) / (2 * pairs)
         totals = influence if patients is None else np.bincount(patients, influence)
@@ -65,33 +66,9 @@ class Pairs:
 
     def _as_survivor(self, rank: Integers, weights: Floats) -> Floats:
         """Return each row's concordant less discordant pairs, and all its pairs, with events."""
+        from pyrheum.stats.rank_tree import compared
+
         sums = np.zeros((2, len(rank)))
-        with running_kernels("the C statistic"):
-            for sign, rows, met in self.ends:
-                sums[:, rows] += sign * _compared(rank, weights, self.events, rows, met)
+        for sign, rows, met in self.ends:
+            sums[:, rows] += sign * compared(rank, weights, self.events, rows, met)
         return sums
-
-
-@kernel
-def _compared(
-    rank: Integers, weights: Floats, others: Integers, rows: Integers, met: Integers
-) -> Floats:
-    """Weigh, for each row, the first ``met`` others: those above it less those below, and all."""
-    size = len(rank)
-    tree, level = np.zeros(size + 1), np.zeros(size)  # Fenwick's tree of running sums by rank.
-    sums, added, total = np.zeros((2, len(rows))), 0, 0.0
-    for i in range(len(rows)):
-        while added < met[i]:
-            node, weight = rank[others[added]] + 1, weights[others[added]]
-            level[node - 1] += weight
-            total += weight
-            added += 1
-            while node <= size:
-                tree[node] += weight
-                node += node & -node
-        node, below = rank[rows[i]], 0.0
-        while node > 0:
-            below += tree[node]
-            node -= node & -node
-        sums[0, i], sums[1, i] = total - level[rank[rows[i]]] - 2 * below, total
-    return sums

@@ -7,7 +7,7 @@ cannot be silenced safely in threads.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from pyrheum.core.arrays import Floats, Integers, Mask
 from pyrheum.stats.risk_sets import RiskSets
@@ -112,4 +112,4 @@ def log_rank(time: Floats, event: Mask, group: Integers) -> LogRank:
     excess = (observed - shares @ n_event)[1:]
     variance = (np.diag(shares @ spread) - (shares * spread) @ shares.T)[1:, 1:]
     statistic, df = float(excess @ np.linalg.solve(variance, excess)), len(excess)
-    return LogRank(statistic, df, float(chdtrc(df, statistic)))
+    return LogRank(statistic, df, float(scipy.special.chdtrc(df, statistic)))

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import get_scorer
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import pyrheum as rh
 from pyrheum.core.errors import DataError
+from tests.estimator_checks import parametrize_with_checks
 from tests.forest.cohort import outcome, predictors
 
 X, y = predictors(), outcome()

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import pyrheum as rh
+from pyrheum.formula import parsing
 from pyrheum.formula.parsing import parse_formula
 
 
@@ -89,3 +90,12 @@ def test_any_text_gives_probabilities_or_our_own_error(texts):
         except rh.PyrheumError:
             continue
         assert model.predict_proba(data).between(0, 1).all()
+
+
+@given(st.lists(st.sampled_from(["a", "in", "_b.1", "f(x, 2)", ".", "+", "+", "~", " ", "1"])))
+@settings(max_examples=500)
+@example(["Surv(t, d)", " ~ ", ".", "+", "a.", " + ", "in", "+", "bs(x, df=3)"])
+def test_plain_sums_are_split_as_formulaic_splits_them(pieces):
+    text = "".join(pieces)
+    if parsing._PLAIN_SUM.fullmatch(text):
+        assert parsing._tokens(text) == parsing._formulaic_tokens(text)

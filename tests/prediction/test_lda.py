@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import pyrheum as rh
+from tests.estimator_checks import parametrize_with_checks
 from tests.r_answers import assert_agrees, r_answers
 
 R = r_answers("lda")

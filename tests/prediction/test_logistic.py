@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import pyrheum as rh
+from tests.estimator_checks import parametrize_with_checks
 from tests.r_answers import assert_agrees, r_answers
 
 R = r_answers("glm")

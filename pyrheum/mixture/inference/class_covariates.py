@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+import scipy
 
 from pyrheum.core.arguments import names_in, one_of, proportion
 from pyrheum.core.arrays import Floats, Mask
@@ -122,7 +122,7 @@ def _term_tests(matrix: DesignMatrix, coefficients: Floats, covariance: Floats) 
         own = places[:, columns].ravel()
         estimate = coefficients.ravel()[own]
         statistic = estimate @ np.linalg.solve(covariance[np.ix_(own, own)], estimate)
-        rows.append((term, statistic, len(own), chdtrc(len(own), statistic)))
+        rows.append((term, statistic, len(own), scipy.special.chdtrc(len(own), statistic)))
     return pd.DataFrame(rows, columns=["term", "statistic", "df", "p_value"])
 
 

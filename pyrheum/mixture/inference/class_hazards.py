@@ -10,8 +10,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import solve_banded
-from scipy.special import logsumexp, softmax
+import scipy
 
 from pyrheum.core.arrays import Floats, Integers, Mask
 
@@ -91,7 +90,7 @@ class ClassHazards:
             jumps = 1 / exposure.of_steps(np.sum(weights * risks, axis=1))[::-1].cumsum()[::-1]
             hazards = exposure.of_patients(jumps.cumsum())
             joint = fixed - hazards[:, None] * risks
-            before, weights = weights, softmax(joint, axis=1)
+            before, weights = weights, scipy.special.softmax(joint, axis=1)
             if np.abs(weights - before).max() < _SETTLED:
                 break
         return jumps, hazards, joint
@@ -99,13 +98,15 @@ class ClassHazards:
     @cached_property
     def weights(self) -> Floats:
         """Each patient's chance of each class, given their follow-up too."""
-        return softmax(self._baseline[2], axis=1)
+        return scipy.special.softmax(self._baseline[2], axis=1)
 
     @cached_property
     def log_lik(self) -> float:
         """With certain classes, this is the partial log-likelihood."""
         jumps, _, joint = self._baseline
-        return float(np.log(jumps).sum() + logsumexp(joint, axis=1).sum() + len(jumps))
+        return float(
+            np.log(jumps).sum() + scipy.special.logsumexp(joint, axis=1).sum() + len(jumps)
+        )
 
     @cached_property
     def _scores(self) -> Floats:
@@ -129,7 +130,9 @@ class ClassHazards:
         cross = np.column_stack([exposure.of_steps(each) for each in by_patient])
         firm, doubt = jumps**-2, exposure.of_steps(np.sum(weights * spreads**2, axis=1))
         later = np.r_[firm[1:], 0]
-        moves = solve_banded((1, 1), np.array([-firm, firm + later - doubt, -later]), cross)
+        moves = scipy.linalg.solve_banded(
+            (1, 1), np.array([-firm, firm + later - doubt, -later]), cross
+        )
         return own - cross.T @ moves, np.column_stack([exposure.of_patients(x) for x in moves.T])
 
     @property

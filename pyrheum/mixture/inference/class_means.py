@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from pyrheum.core.arrays import Floats
 from pyrheum.stats.intervals import normal_quantile
@@ -76,7 +76,7 @@ class ClassMeans:
     def _numeric(self, level: float) -> tuple[Floats, Floats, Floats]:
         """Stretch Student's interval towards values that a small class may not have shown."""
         estimate, std_error = self.estimate, np.sqrt(self.variances)
-        t = stdtrit(np.maximum(self.sizes - 1, 1), (1 + level) / 2)
+        t = scipy.special.stdtrit(np.maximum(self.sizes - 1, 1), (1 + level) / 2)
         # The Cornish-Fisher term of a studentised mean. The skewness is everyone's, since the
         # interval fails in just those classes that happen to lack the long tail.
         step = (2 * t**2 + 1) / 6 / self.sizes

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from pyrheum.core.arrays import Floats
 
@@ -47,7 +47,9 @@ class ClassOdds:
     @cached_property
     def priors(self) -> Floats:
         """Each patient's chance of each class, from their covariates alone."""
-        return softmax(np.c_[np.zeros(len(self.design)), self.design @ self.coefficients.T], axis=1)
+        return scipy.special.softmax(
+            np.c_[np.zeros(len(self.design)), self.design @ self.coefficients.T], axis=1
+        )
 
     @cached_property
     def posteriors(self) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+import scipy
 
 from pyrheum.core.errors import quoted
 from pyrheum.core.result import Result
@@ -128,4 +128,4 @@ def _goodness_of_fit(membership: Membership) -> tuple[dict[str, float], list[str
         return fit, ["G² has no p-value: the model has a parameter for every free cell."]
     if n < _FOR_P_VALUE * cells:
         return fit, [f"G² has no p-value: there are under {_FOR_P_VALUE} patients for each cell."]
-    return fit | {"p_value": chdtrc(fit["df"], fit["g_squared"])}, []
+    return fit | {"p_value": scipy.special.chdtrc(fit["df"], fit["g_squared"])}, []

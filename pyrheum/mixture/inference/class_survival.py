@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+import scipy
 
 from pyrheum.core.arguments import column_name
 from pyrheum.core.arrays import Floats
@@ -195,7 +195,7 @@ class _Models:
             "term": names,
             "statistic": statistics,
             "df": df,
-            "p_value": chdtrc(df, statistics),
+            "p_value": scipy.special.chdtrc(df, statistics),
         }
         return ratios, effects, pd.DataFrame(tests), all(fit.converged for fit in fits[1:])
 

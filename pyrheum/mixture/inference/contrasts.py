@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+import scipy
 
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.mixture.inference.class_means import ClassMeans
@@ -45,7 +45,7 @@ def contrasted(means: ClassMeans, contrasts: Floats, level: float) -> pd.DataFra
             "std_error": combined(contrasts * means.table(level)["std_error"]),
             "conf_low": estimate - below,
             "conf_high": estimate + above,
-            "p_value": 2 * ndtr(-np.abs(z)),
+            "p_value": 2 * scipy.special.ndtr(-np.abs(z)),
         }
     )
 

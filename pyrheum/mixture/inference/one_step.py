@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+import scipy
 
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.errors import DataError, FitError
@@ -78,7 +78,7 @@ def odds(
 
     def log_priors(log_evidence: Floats, _: Floats) -> Floats:
         nonlocal fit
-        fit = ClassOdds.fit(design, softmax(log_evidence, axis=1), fit.coefficients)
+        fit = ClassOdds.fit(design, scipy.special.softmax(log_evidence, axis=1), fit.coefficients)
         return np.log(np.maximum(fit.priors, _SMALLEST))
 
     posteriors, log_lik, converged = _climb(items, membership.fitted[kept], log_priors)
@@ -157,7 +157,10 @@ def _climb(
     for _ in range(MOST_STEPS):
         log_evidence = np.sum([each.log_densities(posteriors) for each in variables], axis=0)
         joint = log_evidence + log_priors(log_evidence, posteriors)
-        posteriors, log_lik = softmax(joint, axis=1), float(logsumexp(joint, axis=1).sum())
+        posteriors, log_lik = (
+            scipy.special.softmax(joint, axis=1),
+            float(scipy.special.logsumexp(joint, axis=1).sum()),
+        )
         if log_lik < reached + _TOLERANCE:
             return posteriors, log_lik, True
         reached = log_lik

@@ -90,13 +90,15 @@ class Residuals:
 
         A class has ``class_size`` parameters.
         """
-        pairs, penalty = self.pairs(), np.log(n)
-        if pairs.empty:
-            return []
-        strong = (pairs["p_value"] < _ALARM / len(pairs)) & (pairs.statistic > pairs.df * penalty)
+        at, penalty = np.nonzero(np.triu(self.df, 1)), np.log(n)
+        df, deviance = self.df[at], self.deviance[at]
         # Sparse tables inflate the deviance, and a stray rare answer inflates Pearson's statistic.
-        excess = min(pairs["statistic"].sum(), pairs["bvr"] @ pairs["df"]) - pairs["df"].sum()
-        if not strong.any() and excess < class_size * penalty:
+        absorbed = min(deviance.sum(), self.pearson[at].sum()) - df.sum() >= class_size * penalty
+        if not len(df) or not (absorbed or np.any(deviance > df * penalty)):
+            return []
+        pairs = self.pairs()
+        strong = (pairs["p_value"] < _ALARM / len(pairs)) & (pairs.statistic > pairs.df * penalty)
+        if not (absorbed or strong.any()):
             return []
         worst = pairs.iloc[0]
         pair = worst["item_1"], worst["item_2"]

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.errors import DataError, FitError, quoted
+from pyrheum.core.estimators import Estimator
 from pyrheum.core.random import Seed
 from pyrheum.prediction import entries
 from pyrheum.prediction.model_frame import Rows
@@ -74,7 +74,7 @@ def _plain(values: Any) -> Any:
     return np.where(np.isfinite(values), values, np.array(None)).tolist()
 
 
-class KernelModel(BaseEstimator):
+class KernelModel(Estimator):
     """The numbers of a regression that ``rh.fit`` made. It predicts through that result."""
 
     estimates_: Solved

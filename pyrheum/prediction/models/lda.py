@@ -1,13 +1,13 @@
 """Linear discriminant analysis, as R's ``MASS::lda``."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from importlib import import_module
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin
 
-from pyrheum.core.arguments import proportion
+from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, FitError, quoted
 from pyrheum.prediction.entries import count, numbers, whole
@@ -20,7 +20,7 @@ from pyrheum.prediction.outcomes.outcome import Coded
 from pyrheum.regression.discriminant import discriminant
 
 
-class LDA(TransformerMixin, LinearClassifier):
+class LDA(LinearClassifier):
     """Linear discriminant analysis for two or more classes, equal to R's ``MASS::lda``.
 
     The pooled covariance divides by n - g, as R's does and scikit-learn's does not. A constant
@@ -101,9 +101,41 @@ class LDA(TransformerMixin, LinearClassifier):
             )
         return cautions
 
-    def transform(self, X: Any) -> Floats:
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags()
+        return tags
+
+    def transform(self, X: Any) -> Any:
         """Return each row's discriminant scores: R's ``predict(fit)$x``."""
-        return (self._new(X) - self.prior_ @ self.means_) @ self.scaling_
+        from sklearn import get_config
+
+        scores = (self._new(X) - self.prior_ @ self.means_) @ self.scaling_
+        asked = getattr(self, "_sklearn_output_config", {})
+        library = asked.get("transform", get_config()["transform_output"])
+        if library == "default":
+            return scores
+        table = import_module(library).DataFrame(
+            dict(zip(self.get_feature_names_out(), scores.T, strict=True))
+        )
+        return (
+            table.set_axis(X.index)
+            if library == "pandas" and isinstance(X, pd.DataFrame)
+            else table
+        )
+
+    def fit_transform(self, X: Any, y: Any) -> Any:
+        """Fit, and return the same rows' scores."""
+        return self.fit(X, y).transform(X)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Have ``transform`` return a "pandas" or "polars" table, or by "default" an array."""
+        if transform is not None:
+            one_of("transform", transform, ["default", "pandas", "polars"])
+            self._sklearn_output_config = {"transform": transform}  # scikit-learn's clone keeps it.
+        return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the axes as R does."""

@@ -8,22 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.linalg.blas import ddot
 from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.errors import DataError, quoted, warn
+from pyrheum.core.estimators import Classifier
 from pyrheum.prediction.models.small_cells import thin_columns
 from pyrheum.regression.regression_fit import Codes
 
 
-class _NotFitted(DataError, NotFittedError):
-    pass
-
-
-class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
+class LinearClassifier(Classifier, ABC):
     """A classifier whose log odds are ``X @ coef_.T + intercept_``."""
 
     coef_: Floats
@@ -100,15 +93,14 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
         """List the marked predictors for a message."""
         return quoted(np.array(self._terms(), dtype=object)[marked])
 
-    def _require_fitted(self) -> None:
-        if not hasattr(self, "classes_"):
-            raise _NotFitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-
     def _new(self, X: Any) -> Floats:
         self._require_fitted()
         return self._checked(X, reset=False)
 
     def _checked(self, X: Any, **options: Any) -> Any:
+        from sklearn.utils.multiclass import check_classification_targets
+        from sklearn.utils.validation import validate_data
+
         if isinstance(X, pd.DataFrame):
             text = [name for name, dtype in X.dtypes.items() if dtype.kind not in "iufb"]
             if text:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import product
@@ -10,11 +11,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.frozen import FrozenEstimator
 
 from pyrheum.core.arguments import one_of
 from pyrheum.core.errors import DataError, quoted
+from pyrheum.core.estimators import Classifier
 from pyrheum.core.extras import import_extra
 from pyrheum.core.random import Seed
 from pyrheum.prediction.models.adapter import Adapter, options_named
@@ -94,9 +94,18 @@ def _adapter(model: Any) -> type[Adapter]:
 
 
 def _regresses(model: Any) -> bool:
-    return (
-        not isinstance(model, type) and hasattr(model, "__sklearn_tags__") and is_regressor(model)
-    )
+    return _kind_of(model) == "regressor"
+
+
+def _kind_of(model: Any) -> str | None:
+    if isinstance(model, Classifier):
+        return "classifier"
+    if isinstance(model, type) or not hasattr(model, "__sklearn_tags__"):
+        return None
+    from sklearn.utils import get_tags
+
+    kind: str | None = get_tags(model).estimator_type
+    return kind
 
 
 def outcome_kind(models: Mapping[str, Specification]) -> type[Outcome] | None:
@@ -124,11 +133,17 @@ def _adopted(model: Any, name: str, grouped: bool) -> Any:
     """Copy a user's classifier, without any folds of its own that would split a patient."""
     if isinstance(model, type):
         raise DataError(f"model must be an instance: write {model.__name__}(), with the brackets.")
-    if not hasattr(model, "__sklearn_tags__") or not (is_classifier(model) or _regresses(model)):
+    if _kind_of(model) not in ("classifier", "regressor"):
         raise DataError(
             f"model must be a name ({', '.join(MODELS)}) or a scikit-learn classifier or "
             f"regressor, not a {type(model).__name__}."
         )
+    if isinstance(model, Classifier) and name_of(model):  # Ours need no more checks.
+        return type(model)(**deepcopy(model.get_params()))
+
+    from sklearn.base import clone
+    from sklearn.frozen import FrozenEstimator
+
     if any(isinstance(part, FrozenEstimator) for part in [model, *model.get_params().values()]):
         raise DataError(
             f"{name} has a FrozenEstimator, which may have seen the test rows. Pass it unfitted, "
@@ -145,7 +160,7 @@ def _adopted(model: Any, name: str, grouped: bool) -> Any:
         found = options_named(estimator, "early_stopping")
         estimator.set_params(**{option: False for option, value in found if value == "auto"})
     scores = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
-    if is_classifier(estimator) and not scores:
+    if not _regresses(estimator) and not scores:
         raise DataError(f"{name} gives only labels. It needs predict_proba or decision_function.")
     if grouped and (hidden := _own_folds(estimator)):
         raise DataError(

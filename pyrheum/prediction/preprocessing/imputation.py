@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import kernel, running_kernels
 from pyrheum.core.errors import DataError
 from pyrheum.formula.columns import Column
 
@@ -163,30 +162,11 @@ class Chain:
         return self.coding.decoded(coded)
 
     def _sweep(self, coded: Floats, gaps: NDArray[np.bool_], times: int) -> None:
+        from pyrheum.prediction.preprocessing.expected_values import fill_expected
+
         intercepts = self.means - self.means @ self.slopes
         by_column = np.ascontiguousarray(self.slopes.T)
-        with running_kernels("chained equations"):
-            _fill_expected(coded, gaps, by_column, intercepts, self.limits, times)
-
-
-@kernel
-def _fill_expected(
-    coded: Floats,
-    gaps: NDArray[np.bool_],
-    slopes: Floats,
-    intercepts: Floats,
-    limits: Floats,
-    times: int,
-) -> None:
-    """Put each gap at its expected value given the rest of its row, going round ``times``."""
-    for i in range(len(coded)):
-        for _ in range(times):
-            for j in range(len(slopes)):
-                if gaps[i, j]:
-                    expected = intercepts[j]
-                    for k in range(len(slopes)):
-                        expected += slopes[j, k] * coded[i, k]
-                    coded[i, j] = min(max(expected, limits[0, j]), limits[1, j])
+        fill_expected(coded, gaps, by_column, intercepts, self.limits, times)
 
 
 def _ridge_inverse(x: Floats, penalty: float) -> Floats:

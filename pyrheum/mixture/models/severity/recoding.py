@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.mixture.items import Answers, Items
@@ -82,7 +82,7 @@ class Grades:
 
 
 def _normal_scores(counts: Floats) -> Floats:
-    return ndtri((counts.cumsum() - counts / 2) / counts.sum())
+    return scipy.special.ndtri((counts.cumsum() - counts / 2) / counts.sum())
 
 
 @dataclass(frozen=True)
