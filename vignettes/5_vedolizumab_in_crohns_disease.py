@@ -27,16 +27,22 @@ remission = rh.outcomes.steroid_free_remission(
 # ## What is known at each time
 #
 # A predictor must be known when the prediction is made, so each set is read at its own landmark.
-# At week 6 the latest laboratory values replace the baseline ones, and the drug's level and two
-# slopes are added. A test that was missed at week 6 takes its nearest earlier value, as in
-# the paper: `window=6` allows that, where the default would leave it missing.
+# At week 6 the latest laboratory values replace the baseline ones. As in the paper, a test that was
+# missed then takes its nearest earlier value, which `window=6` allows, but CRP and the drug's level
+# must be from week 6 itself. Each of those two also has a slope. The drug's runs from week 2: from
+# week 0, when the level is 0, it would only repeat the level at week 6.
 
 # %%
-labs = list(visits.loc[:, "crp_mg_l":])
-baseline = rh.visits.at_landmark(visits, labs, **weekly, landmark=0, statistics="first")
-trends = {"crp_mg_l": ["value", "slope"], "drug_level": ["value", "slope"]}
-wanted = dict.fromkeys(labs, "value") | trends
-week6 = rh.visits.at_landmark(visits, wanted, **weekly, landmark=6, window=6)
+labs = list(visits.loc[:, "albumin":])
+baseline = rh.visits.at_landmark(
+    visits, ["crp_mg_l", *labs], **weekly, landmark=0, statistics="first"
+)
+
+at_six, trend = {**weekly, "landmark": 6}, ["value", "slope"]
+latest = rh.visits.at_landmark(visits, labs, **at_six, statistics="value", window=6)
+crp = rh.visits.at_landmark(visits, "crp_mg_l", **at_six, statistics=trend)
+drug = rh.visits.at_landmark(visits, "drug_level", **at_six, statistics=trend, since=2)
+week6 = latest.join([crp, drug])
 
 fixed = patients.drop(columns=["smoker", "disease_years", "site"])  # Not in the paper's models.
 predictors = fixed.join([baseline, week6])
@@ -54,8 +60,14 @@ flow.plot(first="Given vedolizumab", last="Analysed").figure.savefig("crohns_flo
 
 # %% [markdown]
 # The paper excluded 219, 120 and 2 patients, leaving 472. Dropping incomplete patients is its
-# choice; `missing="mice"` would keep them.
-#
+# choice; `missing="mice"` would keep them. Its Table 1 asks whether those analysed still resemble
+# the whole trial. CRP must differ, since a normal one was excluded.
+
+# %%
+everyone = patients.join(baseline.crp_mg_l_first).assign(analysed=patients.index.isin(cohort.index))
+print(rh.table_one(everyone, by="analysed", skewed=["calprotectin"], tests=False))
+
+# %% [markdown]
 # ## Two forests on 50 splits
 #
 # One split into 70% for training and 30% for testing leaves only a couple of dozen remissions to
@@ -106,25 +118,33 @@ print(rh.roc_test(late, early))
 print(result.compare()[["model", "against", "estimate", "conf_low", "conf_high"]].round(3))
 
 # %% [markdown]
-# ## What does the forest use?
+# ## What do the forests use?
 #
-# Validation is done, so the final forest can use every patient. Its importance adds up how much
+# Validation is done, so the final forests can use every patient. Importance adds up how much
 # each predictor's splits purify the trees' nodes. That favours measurements over yes-or-no
 # predictors, which offer fewer places to split, so a low rank for sex or steroids says little.
 
 # %%
-model = result.refit(formula="week 6")
-model.plot("importance", top=15).figure.savefig("crohns_importance.png")
+before = result.refit(formula="baseline")
+before.plot("importance", top=15).figure.savefig("crohns_baseline_importance.png")
+
+after = result.refit(formula="week 6")
+after.plot("importance", top=15).figure.savefig("crohns_importance.png")
 
 # %% [markdown]
-# The paper's first five were CRP, the slope of the drug level, haemoglobin, albumin and the drug
-# level. Importance has no direction. Partial dependence does: give every patient the same value of
-# one predictor, and average the predictions. It describes the model, and does not say what would
-# happen if you changed that value in a patient.
+# At baseline the paper's first five were CRP, lipase, CO2, weight and haemoglobin. At week 6 they
+# were CRP, the slope of the drug level, haemoglobin, albumin and the drug level.
+#
+# Importance has no direction. Partial dependence does: give every patient the same value of one
+# predictor, and average the predictions. It describes the model, and does not say what would happen
+# if you changed that value in a patient. Here are the paper's five at baseline, and its Figure 4.
 
 # %%
+shown = ["crp_mg_l_first", "lipase_first", "co2_first", "weight_kg", "hemoglobin_first"]
+before.partial_dependence(shown).plot().figure.savefig("crohns_baseline_dependence.png")
+
 shown = ["crp_mg_l", "drug_level_slope", "drug_level", "crp_mg_l_slope", "albumin", "hemoglobin"]
-model.partial_dependence(shown).plot().figure.savefig("crohns_dependence.png")
+after.partial_dependence(shown).plot().figure.savefig("crohns_dependence.png")
 
 # %% [markdown]
 # ## A ratio that needs no computer
@@ -149,6 +169,11 @@ print(simple.confusion(185.96))
 #   and labels the result optimistic.
 # - The paper does not name the test behind its p-value. The value fits a one-sided Mann-Whitney
 #   test, which is what we ran.
+# - The paper also tried disease extent and duration, and each laboratory test's mean, maximum,
+#   slopes and acceleration, and dropped them as no help. They are not tried here. To try them, ask
+#   `at_landmark` for `"mean"`, `"max"`, `"mean_slope"`, `"max_slope"` and `"mean_acceleration"`.
+# - Table 1 has no steroid doses, and counts steroids and immunomodulators apart. The success rates
+#   that the paper draws in Figure 3 are printed, as `ppv` and 1 - `npv`.
 # - The interval of the mean AUC and the tests between the two forests are additions.
 #
 # ## With your own data

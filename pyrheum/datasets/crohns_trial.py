@@ -104,7 +104,7 @@ def crohns_remission(n: int = 813, *, seed: Seed = 1) -> Study:
     patients : DataFrame
         Indexed by "patient": demographics, history, drugs and baseline faecal ``calprotectin``.
     visits : DataFrame
-        ``patient``, ``week`` (0, 2, 6, 22 and 52), steroid doses, ``drug_level`` (from week 2),
+        ``patient``, ``week`` (0, 2, 6, 22 and 52), steroid doses, ``drug_level`` (0 at week 0),
         ``crp_mg_l`` (not at week 2), and 30 other laboratory tests in SI units. Many who fail
         withdraw before week 52.
 
@@ -146,7 +146,8 @@ def crohns_remission(n: int = 813, *, seed: Seed = 1) -> Study:
     # From week 6, those who will remit hold more of the drug.
     scores = draw.related([0.8, 0.27], [exposure, chance], len(_WEEKS))
     level = _DRUG_LEVEL(np.where(_WEEKS < 6, draw.related([0.8], [exposure]), scores))
-    level[(_WEEKS == 0) | (fate["no_drug_level"] & (_WEEKS == 6))] = np.nan
+    level[0] = 0  # Before the first dose.
+    level[fate["no_drug_level"] & (_WEEKS == 6)] = np.nan
 
     visits = {"week": _WEEKS, **_steroids(draw, on_steroids), "drug_level": level, "crp_mg_l": crp}
     visits |= _labs(draw, *factors)

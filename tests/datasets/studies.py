@@ -67,7 +67,8 @@ def crohns_flow(seed, n=813):
         [
             rh.visits.at_landmark(visits, labs, **early, statistics="first"),
             rh.visits.at_landmark(visits, [*labs, "drug_level"], **early),
-            rh.visits.at_landmark(visits, ["crp_mg_l", "drug_level"], **early, statistics="slope"),
+            rh.visits.at_landmark(visits, "crp_mg_l", **early, statistics="slope"),
+            rh.visits.at_landmark(visits, "drug_level", **early, since=2, statistics="slope"),
         ]
     )
     return rh.exclusions(

@@ -46,6 +46,14 @@ def test_baseline_is_table_1():
     assert quartiles == pytest.approx([343, 799, 1450], rel=0.1)
 
 
+def test_the_drug_level_starts_at_zero_and_its_slope_is_from_week_2_to_week_6():
+    _, visits = rh.datasets.crohns_remission(seed=1)
+    levels = visits.pivot(index="patient", columns="week", values="drug_level")
+    assert (levels[0] == 0).all()
+    slopes = cohort(1).drug_level_slope
+    np.testing.assert_allclose(slopes, ((levels[6] - levels[2]) / 4)[slopes.index], atol=1e-12)
+
+
 def test_all_32_laboratory_tests_are_there():
     assert cohort(1).filter(regex="_first|calprotectin").shape[1] == 32
 

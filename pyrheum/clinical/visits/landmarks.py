@@ -30,6 +30,17 @@ def landmark_times(table: VisitTable, landmark: Length, start: Hashable | None) 
     return Span.of("landmark", landmark, table).after(start_times(table, start))
 
 
+def visits_since(table: VisitTable, since: Length, starts: Floats, landmarks: Floats) -> Mask:
+    """Mark the visits that are at least a length of time after the patient's start."""
+    opens = Span.of("since", since, table).after(starts)
+    if len(opens) and not no_later(opens, landmarks).any():
+        raise DataError(
+            f"since={since!r} is after the landmark, so no visit is left. Both count from the "
+            "start of treatment."
+        )
+    return no_later(opens[table.patient], table.times)
+
+
 def is_constant(table: VisitTable, column: Hashable, known: Mask) -> bool:
     """Whether a column, like sex, changes in nobody.
 

@@ -21,7 +21,12 @@ from pyrheum.clinical.timeline import (
     taken,
 )
 from pyrheum.clinical.visits.course import STATISTICS, Course, percent_change
-from pyrheum.clinical.visits.landmarks import is_constant, landmark_times, shared_visit
+from pyrheum.clinical.visits.landmarks import (
+    is_constant,
+    landmark_times,
+    shared_visit,
+    visits_since,
+)
 from pyrheum.core.arguments import listed, one_of
 from pyrheum.core.arrays import Integers, Mask
 from pyrheum.core.errors import DataError, warn
@@ -40,6 +45,7 @@ def at_landmark(
     landmark: Length,
     statistics: Statistics | None = None,
     window: Length | None = None,
+    since: Length | None = None,
     start: Hashable | None = None,
     per: Length | None = None,
 ) -> pd.DataFrame:
@@ -71,6 +77,9 @@ def at_landmark(
         How long before the landmark a "value" may have been measured. Where patients share visit
         times, the default is the last such visit alone; where they do not, it must be given.
         A column that changes in nobody, such as sex, is carried from any earlier visit.
+    since : number, str or Timedelta, optional
+        How long after the start the values begin, in place of the baseline. A drug's level is 0
+        before the first dose, so its slope from week 2 needs ``since=2``.
     start : column name, optional
         When each patient started treatment. By default at time 0, or for dates at the
         patient's first visit.
@@ -101,11 +110,13 @@ def at_landmark(
             f"No visit is at or before landmark={landmark!r}, so every predictor is missing. "
             f"{time!r} must count from 0 at the start of treatment, unless start= names a column."
         )
-    untreated = known & no_later(table.times, start_times(table, start)[table.patient])
+    starts = start_times(table, start)
+    untreated = known & no_later(table.times, starts[table.patient])
+    spanned = known if since is None else known & visits_since(table, since, starts, landmarks)
 
     def choose(present: Mask) -> tuple[Mask, Integers]:
         baseline = last_of_patient(table, present & untreated)
-        used = present & known & (np.arange(len(known)) >= baseline[table.patient])
+        used = present & spanned & (np.arange(len(known)) >= baseline[table.patient])
         return used, last_of_patient(table, used)
 
     @cache
