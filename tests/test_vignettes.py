@@ -55,8 +55,10 @@ def test_it_runs_as_a_script_without_a_display_or_a_warning(vignette, tmp_path):
     assert run.returncode == 0, run.stderr
     assert "Warning" not in run.stderr
     assert run.stdout
-    named = re.findall(r'"(\w+\.(?:png|html|json|csv|R))"', source(vignette, "code"))
-    assert {file.name for file in tmp_path.iterdir()} == set(named)
+    named = re.findall(r'"([\w{}]+\.(?:png|html|docx|json|csv|R))"', source(vignette, "code"))
+    written = [set(tmp_path.glob(re.sub(r"{\w+}", "*", name))) for name in named]
+    assert all(written)
+    assert set(tmp_path.iterdir()) == set().union(*written)
 
 
 @pytest.mark.vignette

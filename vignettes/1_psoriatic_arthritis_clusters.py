@@ -14,7 +14,8 @@
 #
 # Each patient has 206 items: 78 tender joints, 76 swollen joints, 6 entheses and 20 digits, each
 # yes or no, and 10 nails and 16 skin scores, each graded 0 to 4. Clustering the items, and not
-# their totals, lets it matter *which* joints are affected.
+# their totals, lets it matter *which* joints are affected. The paper first bins each nail's score
+# and each area of skin, as `rh.scores.nail_bin` and `skin_area_bin` do; these items come binned.
 
 # %%
 import pyrheum as rh
@@ -22,6 +23,10 @@ import pyrheum as rh
 items = rh.datasets.psa()
 patients, visits = rh.datasets.psa_visits()
 print(items.iloc[:4, ::25].T)
+
+endpoints = ["tjc", "sjc", "lei", "dactylitis", "mnapsi", "pasi"]
+baseline = visits.query("week == 0")
+print(rh.table_one(baseline, endpoints, by="dose", id="patient", tests=False))
 
 # %% [markdown]
 # ## How many classes?
@@ -101,13 +106,10 @@ classes.plot("heatmap").figure.savefig("psa_heatmap.png")
 classes.plot("body").figure.savefig("psa_body.png")
 
 # %% [markdown]
-# Clinicians think in totals, so the paper's Table 2 gives each class's mean scores at baseline.
-# `describe` also returns the SDs.
+# Clinicians think in totals, so the paper's Table 2 gives each class's scores at baseline.
 
 # %%
-endpoints = ["tjc", "sjc", "lei", "dactylitis", "mnapsi", "pasi"]
-scores = classes.describe(visits.query("week == 0"), endpoints)
-print(scores.pivot(index=["class", "n"], columns="variable", values="mean")[endpoints].round(1))
+print(rh.table_one(baseline, endpoints, by=classes.labels, id="patient", tests=False))
 
 # %% [markdown]
 # These are the published means.
@@ -193,6 +195,9 @@ ax.figure.savefig("psa_stopping.png")
 #
 # - A subsample has 1,515 patients, which is 80% of 1,894. The paper says about 1,467.
 # - The paper's skin bins put area grade 4 in two bins. `rh.scores.skin_area_bin` uses 3-4 and 5-6.
+# - The paper fits its model with R's flexmix and fpc. This is the same model, by pyrheum's own EM.
+# - The paper does not say which comparisons its Bonferroni adjustment counts. Ours counts them all.
+# - The baseline table has only the six scores, since the simulation has no demographics.
 # - The paper admits that its items are dependent. pyrheum measures by how much, and allows for it.
 # - A difference's band is the widest of three intervals, because the bootstrap's percentiles alone
 #   find [false differences in small classes](../docs/comparing-groups.md#bands).

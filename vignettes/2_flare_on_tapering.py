@@ -29,7 +29,8 @@ visits["flare"] = rh.outcomes.flare(visits, **weekly, score="das28", horizon=14)
 # %% [markdown]
 # Two predictors come from the patient's past: the change in dose since the last visit, and whether
 # they have flared before. Both functions look only backwards. Derive them before dropping any
-# visit, or the flares themselves would vanish from the history.
+# visit, or the flares themselves would vanish from the history. A first visit has no change in
+# dose, so keep a row for the dose before tapering, as these data do at week -26.
 
 # %%
 visits["dose_change"] = rh.visits.dose_change(visits, **weekly, dose="dose_percent")
@@ -41,12 +42,14 @@ flow = rh.exclusions(visits, rules, id="patient")
 cohort = flow.data.join(patients.drop(columns="arm"), on="patient")
 
 flow.plot(first="All visits", last="Analysed").figure.savefig("flare_flow.png")
-print(cohort.flare.value_counts())
-print(cohort.groupby("flare")[["das28", "dose_change", "flared_before"]].mean().round(2))
+print(rh.table_one(patients, ["age", "female", "bmi", "disease_years", "acpa_positive", "arm"]))
+varying = ["das28", "dose_change", "flared_before"]
+print(cohort.groupby("flare")[varying].agg(["count", "mean", "std"]).round(2).to_string())
 
 # %% [markdown]
-# The paper had 31 flares. These means are over visits, and we test nothing: the usual tests would
-# wrongly treat one patient's visits as independent, which is why `rh.table_one` refuses this table.
+# The first table is of patients and the second of visits, of which 31 led to a flare in the paper.
+# We test nothing there: the usual tests would wrongly treat one patient's visits as independent,
+# which is why `rh.table_one` refuses a table of visits.
 # With more predictors, 25, than patients who flare, expect wide intervals throughout.
 #
 # ## Nested validation, by patient
@@ -68,13 +71,15 @@ design = {"splits": rh.kfold(5), "tune": rh.kfold(3), "groups": "patient", "miss
 result = rh.validate("flare ~ .", cohort, models, **design, cutoff="youden")
 
 result.plot("performance").figure.savefig("flare_auc.png")
+result.plot("roc_models").figure.savefig("flare_roc_models.png")
 result.plot("roc", model="stack").figure.savefig("flare_roc.png")
 
 # %% [markdown]
 # The AUC is the chance that a visit before a flare gets a higher risk than one before none. Grey
 # dots are the five folds, and each holds only a handful of flares, hence their spread. Unless the
 # intervals are far apart, the order of the models is mostly chance; `result.compare()` tests it.
-# The ROC curves show the stack's trade between flares caught and false alarms, fold by fold.
+# The ROC curves show the trade between flares caught and false alarms: each model's mean, and then
+# the stack's fold by fold.
 #
 # The published AUCs run from 0.72 to 0.81, with 0.76 for logistic regression. Here is the stack, at
 # the cutoff that makes sensitivity plus specificity largest, and its counts in each fold: true and
@@ -83,7 +88,7 @@ result.plot("roc", model="stack").figure.savefig("flare_roc.png")
 # %%
 published = {"auc": 0.81, "accuracy": 0.81, "sensitivity": 0.78, "specificity": 0.86}
 stack = result.tidy().query("model == 'stack'").set_index("metric").loc[list(published)]
-print(stack[["estimate", "conf_low", "conf_high"]].assign(published=published).round(2))
+print(stack[["estimate", "sd", "conf_low", "conf_high"]].assign(published=published).round(2))
 print(result.confusion().query("model == 'stack'").round(2).to_string(index=False))
 
 # %% [markdown]
@@ -144,6 +149,12 @@ for name, each in {"Before": result, "After": platt}.items():
 #   `cutoff_from="test"` uses the test fold, and labels the result optimistic.
 # - The paper's interval for the stack is 0.73 to 0.89. Ours allows for the folds sharing training
 #   patients (Nadeau and Bengio), which makes it wider than one that takes them as independent.
+# - The paper takes every visit whose outcome is known. We also require remission at that visit,
+#   since a patient who is already flaring cannot be said to be at risk.
+# - The paper goes on with the model that had the highest mean AUC, which was its stack. We go on
+#   with the stack whatever its rank.
+# - The paper also lists whether the drug is injected under the skin, which follows from `drug`.
+# - Tables 1 and 2 are cut to a few variables.
 # - The grids are pyrheum's defaults, and the few gaps get the training median.
 # - A DAS28 of exactly 2.6 is a flare. The paper's wording leaves it in neither state.
 #

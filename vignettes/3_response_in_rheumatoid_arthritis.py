@@ -64,11 +64,14 @@ baseline["sdai"] = rh.scores.sdai(**joints, **ratings, **crp)
 
 predictors = patients.join(baseline)
 everyone = predictors.assign(response=response, sustained=sustained)
-cohort = rh.exclusions(everyone, {"Too little follow-up": response.isna() | sustained.isna()}).data
+flow = rh.exclusions(everyone, {"Too little follow-up": response.isna() | sustained.isna()})
+cohort = flow.data
+flow.plot(first="Screened", last="Analysed").figure.savefig("response_flow.png")
 
 print(pd.crosstab(cohort.response, cohort.sustained))  # Published: 98 respond and 66 sustain it.
-shown = ["response", "age", "female", "das28", "haq", "prednisolone"]
-print(rh.table_one(cohort[shown], by="response"))
+shown = ["age", "female", "das28", "haq", "prednisolone"]
+print(rh.table_one(cohort, shown, by="response"))
+print(rh.table_one(cohort, shown, by="sustained"))
 
 # %% [markdown]
 # Look at DAS28: the published means are 2.39 in responders and 4.38 in the rest. Most responders
@@ -97,21 +100,26 @@ initial = rh.validate(rh.visits.formula("response", predictors), cohort, models,
 means = initial.by_split().groupby("model", sort=False)[["accuracy", "f1", "mcc", "auc"]].mean()
 print(means.assign(published_auc=[0.849, 0.848, 0.827, 0.910, 0.908]).round(3))
 initial.plot("performance").figure.savefig("response_auc.png")
+initial.plot("roc", model="xgboost").figure.savefig("response_roc.png")
+print(initial.chosen().query("model == 'xgboost'").to_string(index=False))
 
 # %% [markdown]
 # Accuracy, F1 and MCC judge the yes-or-no call at a probability of 0.5. MCC is the one that a model
 # cannot raise by always naming the commoner outcome. The AUC needs no cutoff. In the figure, grey
 # dots are folds. Where intervals overlap this much, the winner could change with the shuffle, and
-# its score is a little flattered by having been picked.
+# its score is a little flattered by having been picked. The ROC curves are those of the paper's
+# winner, fold by fold; nearer the top left is better. The last table has the setting that each fold
+# chose for it.
 #
-# Sustained response takes the same call. The figure averages each model's ROC curves over the
-# folds; nearer the top left is better.
+# Sustained response takes the same call. The first figure averages each model's ROC curves over the
+# folds, and the second has those of the paper's winner.
 
 # %%
 lasting = rh.validate(rh.visits.formula("sustained", predictors), cohort, models, **design)
 means = lasting.by_split().groupby("model", sort=False)[["accuracy", "f1", "mcc", "auc"]].mean()
 print(means.assign(published_auc=[0.842, 0.828, 0.813, 0.817, 0.810]).round(3))
 lasting.plot("roc_models").figure.savefig("sustained_roc.png")
+lasting.plot("roc", model="adaboost").figure.savefig("sustained_roc_folds.png")
 
 # %% [markdown]
 # ## Why did a model say that?
@@ -133,13 +141,24 @@ explained.plot("beeswarm", top=10).figure.savefig("response_shap.png")
 # several scores that measure the same thing, a model may lean on any one.
 
 # %%
-lasting.shap("adaboost").plot("beeswarm", top=10).figure.savefig("sustained_shap.png")
+explained = lasting.shap("adaboost")
+explained.plot("bar", top=10).figure.savefig("sustained_shap_bar.png")
+explained.plot("beeswarm", top=10).figure.savefig("sustained_shap.png")
 
 # %% [markdown]
 # ## Departures from the paper
 #
 # - The paper's notebooks impute before splitting, so test patients shape the training data. Here
 #   imputation is learnt in each training fold, and filling never looks past baseline.
+# - The paper fills slowly changing variables from a patient's other visits, also by extrapolation,
+#   and leaves the scores to MICE. Here every measurement may come from the three months before
+#   treatment, and nothing is extrapolated.
+# - The paper gives no window round month 6. It also excludes non-responders with under two later
+#   visits, whom we keep, since those visits could not change their outcome.
+# - The paper chooses its predictors in the inner folds, and does not say how many. We fix 17; a
+#   list, such as `select=[10, 17, None]`, tunes the number.
+# - Tables A2 and A3 are cut to five variables, the SHAP figures to ten, and ROC curves by fold and
+#   chosen settings to the paper's winners. The paper's SDs over folds are in `tidy()`.
 # - Its Table A2 prints p = 1 for every yes-or-no row. For prednisolone, its own counts, 28 of 98
 #   against 31 of 56, give p = 0.002.
 # - The grids leave out `leaf_size`, which changes only the speed of a search for neighbours, and

@@ -15,6 +15,8 @@
 # now, and not touched until the models are final.
 
 # %%
+from itertools import product
+
 import pandas as pd
 
 import pyrheum as rh
@@ -34,17 +36,32 @@ everyone = patients.join(baseline).assign(
     major=rh.outcomes.asdas_major_response(visits, **timing),
     none=rh.outcomes.asdas_no_response(visits, **timing),
 )
+labels = {
+    "major": "Major response",
+    "none": "No response",
+    "age": "Age (years)",
+    "male": "Male",
+    "bmi": "BMI (kg/m²)",
+    "crp_mg_dl": "CRP (mg/dL)",
+    "basdai2": "Spinal pain (0 to 10)",
+    "basfi": "BASFI (0 to 10)",
+    "global_cm": "Patient global (0 to 10)",
+}
+everyone = rh.declare(everyone, labels=labels)  # For every table, figure and calculator.
 development = everyone.query("cohort == 'development'")
 external = everyone.query("cohort == 'external'")
 
-shown = ["cohort", "age", "male", "bmi", "crp_mg_dl", "global_cm", "major", "none"]
-print(rh.table_one(everyone[shown], by="cohort", skewed=["crp_mg_dl"]))
+shown = ["age", "male", "bmi", "crp_mg_dl", "basdai2", "basfi", "global_cm"]
+described = {"skewed": ["crp_mg_dl"], "tests": False}
+print(rh.table_one(everyone, [*shown, "major", "none"], by="cohort", **described))
+print(rh.table_one(development, shown, by="major", **described))
+print(rh.table_one(development, shown, by="none", **described))
 
 # %% [markdown]
 # An external test means most where the cohorts differ, which a standardised difference (SMD) above
 # 0.1 suggests. The paper had 407 major responses among 1,207 patients, and 284 among 692.
 #
-# ## Five models
+# ## Five models for each outcome
 #
 # As in the paper, predictors present in under 5% of patients are dropped, a missing HLA-B27 gets
 # an indicator of its own, other gaps are filled from the most similar patients, and settings are
@@ -53,54 +70,77 @@ print(rh.table_one(everyone[shown], by="cohort", skewed=["crp_mg_dl"]))
 
 # %%
 predictors = patients.drop(columns=["cohort", "trial", "prior_tnfi"]).join(baseline)
-major, none = (rh.visits.formula(outcome, predictors) for outcome in ("major", "none"))
-training = {"missing": "knn", "indicate": "hla_b27", "drop_rare": 0.05}
-training |= {"tune": rh.kfold(5), "metric": "accuracy"}
-
+formulas = {outcome: rh.visits.formula(outcome, predictors) for outcome in ("major", "none")}
+preparing = {"missing": "knn", "indicate": "hla_b27", "drop_rare": 0.05}
+nested = {"splits": rh.kfold(5), "tune": rh.kfold(5), "metric": "accuracy"}
 models = ["logistic", "lda", "svm", "gradient_boosting", "forest"]
-result = rh.validate(major, development, models, splits=rh.kfold(5), **training)
-result.plot("performance").figure.savefig("as_models.png")
+
+results = {}
+for outcome, formula in formulas.items():
+    results[outcome] = rh.validate(formula, development, models, **nested, **preparing)
+    results[outcome].plot("performance").figure.savefig(f"as_models_{outcome}.png")
 
 # %% [markdown]
-# The AUC is the chance that a responder gets a higher probability than a non-responder; grey dots
-# are the five folds. The published AUCs run from 0.79 for boosting to 0.81 for logistic regression.
-# When flexible models do no better than a straight line, the simple one is the one to keep. What
-# is tuned in ours is a ridge penalty, which shrinks the coefficients.
+# The AUC is the chance that a patient with the outcome gets a higher probability than one without;
+# grey dots are the five folds. The published AUCs are 0.79 to 0.81 for major response, and 0.76 to
+# 0.79 for no response. When flexible models do no better than a straight line, the simple one is
+# the one to keep. What is tuned in ours is a ridge penalty, which shrinks the coefficients. Like
+# the paper, we go on with logistic regression and the forest.
 #
 # ## Fewer predictors
 #
 # Nobody types twenty numbers into a calculator. Permutation importance shuffles one predictor among
-# the test patients and measures the AUC lost. The paper's first five were CRP, the patient's
-# global assessment, BMI, BASFI and BASDAI question 2 (spinal pain).
+# the test patients and measures the accuracy lost. These were the paper's leaders, of which spinal
+# pain is BASDAI question 2.
+#
+# | Published | Logistic regression | Forest |
+# |---|---|---|
+# | Major response | CRP, patient global, BMI, BASFI, spinal pain | CRP, spinal pain, BMI |
+# | No response | CRP, age, spinal pain, BASFI, patient global | CRP, age, spinal pain |
 
 # %%
-result.importance("logistic").plot(top=10).figure.savefig("as_importance.png")
+sizes = {"logistic": 5, "forest": 3}
+cases = list(product(formulas, sizes))
+for outcome, model in cases:
+    ranked = results[outcome].importance(model, metric="accuracy")
+    ranked.plot(top=10).figure.savefig(f"as_importance_{outcome}_{model}.png")
 
 # %% [markdown]
-# It is tempting to take the top of that figure and validate again. But the test patients made that
-# ranking, so they would no longer be a test. `reduced` lets each training fold choose for itself.
+# It is tempting to take the top of those figures and validate again. But the test patients made
+# that ranking, so they would no longer be a test. `reduced` lets each training fold choose for
+# itself.
 
 # %%
-small = result.reduced("logistic", sizes=5)
-print(small)  # Published AUCs: 0.81 in full, and 0.80 with five predictors.
-small.plot("chosen").figure.savefig("as_chosen.png")
-
-small_forest = result.reduced("forest", sizes=3)
-print(small_forest.glance().round(2))  # Published: 0.80 in full, and 0.78 with three.
+reduced = {(y, model): results[y].reduced(model, sizes=sizes[model]) for y, model in cases}
+print(reduced["major", "logistic"])
+reduced["major", "logistic"].plot("chosen").figure.savefig("as_chosen.png")
 
 # %% [markdown]
 # `difference` is the price of the short model, on the same splits. A predictor that every fold kept
-# is a firm choice; the others could easily be swapped.
-#
+# is a firm choice; the others could easily be swapped. That makes eight models, as in the paper's
+# Table 3.
+
+# %%
+eight = {(*case, size): each for case in cases for size, each in reduced[case].validations.items()}
+measures = ["accuracy", "sensitivity", "specificity", "auc"]
+
+internal = pd.DataFrame({name: each.by_split()[measures].mean() for name, each in eight.items()}).T
+print(internal.assign(published_auc=[0.81, 0.80, 0.80, 0.78, 0.77, 0.77, 0.76, 0.75]).round(2))
+
+# %% [markdown]
 # ## Does one trial drive the result?
 #
 # Random folds mix the trials. Leaving out a whole trial is closer to using the model somewhere new.
-# Look for a trial whose AUC stands apart, and for ranks that change from column to column.
+# Look for a trial whose AUC stands apart, first for major response and then for none, and for ranks
+# that change from column to column.
 
 # %%
-trials = rh.validate(major, development, "logistic", splits=rh.leave_out("trial"), **training)
-print(trials.by_split()[["split", "n", "n_events", "auc", "accuracy"]].round(2))
-trials.importance().plot("ranks", top=8).figure.savefig("as_ranks.png")
+for outcome, formula in formulas.items():
+    trials = rh.validate(formula, development, [*sizes], splits=rh.leave_out("trial"), **preparing)
+    print(trials.by_split().pivot(index="model", columns="split", values="auc").round(2))
+    for model in sizes:
+        ranked = trials.importance(model, metric="accuracy")
+        ranked.plot("ranks", top=8).figure.savefig(f"as_ranks_{outcome}_{model}.png")
 
 # %% [markdown]
 # ## External validation
@@ -108,22 +148,17 @@ trials.importance().plot("ranks", top=8).figure.savefig("as_ranks.png")
 # `refit` repeats the training, with the choice of predictors, on all the development patients.
 # Each model is then tested once. As in the paper, only complete cases count, and
 # intervals come from 1,000 bootstrap samples of 75% of them. Some trials did not record every
-# predictor, so a short model can be tested on many more patients: 625 and 691 in the paper, against
+# predictor, so a short model can be tested on many more patients: 625 to 692 in the paper, against
 # 177.
 
 # %%
-final = {
-    "logistic, full": result.refit("logistic"),
-    "logistic, 5": small.refit(5),
-    "forest, full": result.refit("forest"),
-    "forest, 3": small_forest.refit(3),
-}
+final = {name: each.refit() for name, each in eight.items()}
 testing = {"missing": "drop", "times": 1000, "fraction": 0.75}
 tests = {name: model.evaluate(external, **testing) for name, model in final.items()}
 
-table = pd.concat({name: test.glance() for name, test in tests.items()}).droplevel(1)
-table = table[["n", "accuracy", "sensitivity", "specificity", "auc"]]
-print(table.assign(published_auc=[0.67, 0.67, 0.65, 0.66]).round(2).to_string())
+table = pd.concat({name: test.glance()[["n", *measures]] for name, test in tests.items()})
+published = [0.67, 0.67, 0.65, 0.66, 0.66, 0.62, 0.65, 0.66]
+print(table.droplevel(-1).assign(published_auc=published).round(2).to_string())
 
 # %% [markdown]
 # Do not read much into the gap between the last two columns. The simulated external trials have the
@@ -132,57 +167,43 @@ print(table.assign(published_auc=[0.67, 0.67, 0.65, 0.66]).round(2).to_string())
 # probabilities.
 #
 # A calculator shows a probability, so that must be right too: points on the diagonal mean that
-# predicted and observed shares agree. Predictive values depend on how common response is, so we
-# restate them for a clinic where it is 25%. There the paper's PPVs are 0.49 to 0.60, and its NPVs
-# 0.82 to 0.84.
+# predicted and observed shares agree. Predictive values depend on how common the outcome is, so we
+# restate them for a clinic where it is 25%. There the paper's PPVs are 0.49 to 0.60 for major
+# response and 0.61 to 0.77 for none, and its NPVs 0.81 to 0.84.
 
 # %%
-test = tests["logistic, 5"]
-test.plot("calibration").figure.savefig("as_calibration.png")
-print(test.tidy().round(2).to_string(index=False))
-print(test.roc.confusion(0.5, prevalence=0.25).tidy().tail(2).round(2).to_string(index=False))
+for outcome in formulas:
+    test = tests[outcome, "logistic", 5]
+    test.plot("calibration").figure.savefig(f"as_calibration_{outcome}.png")
+    print(test.roc.confusion(0.5, prevalence=0.25))
 
 # %% [markdown]
-# ## The other outcome
+# ## The calculators
 #
-# No response takes the same steps. The published AUC is 0.77 in full and with five predictors, and
-# 0.62 for the short model in the external trials.
+# A calculator must hold the very model that was tested. These are the two short logistic models,
+# with the predictors that they chose.
 
 # %%
-failure = rh.validate(none, development, "logistic", splits=rh.kfold(5), **training)
-failure = failure.reduced(sizes=5)
-print(failure.glance().round(2))
-print(failure.refit(5).evaluate(external, **testing).headline())
+for outcome in formulas:
+    model = final[outcome, "logistic", 5]
+    print(model.tidy()[["term", "estimate"]].round(3).to_string(index=False))
+    rh.calculator(model, f"calculator_{outcome}.html", title=f"{labels[outcome]} (simulated data)")
 
 # %% [markdown]
-# ## The calculator
-#
-# So that the paper's example patient can be entered, this model has the paper's five predictors.
-# The published probability of a major response for that patient is 73%.
-
-# %%
-labels = {
-    "crp_mg_dl": "CRP (mg/dL)",
-    "global_cm": "Patient global (0 to 10)",
-    "bmi": "BMI (kg/m²)",
-    "basfi": "BASFI (0 to 10)",
-    "basdai2": "Spinal pain (0 to 10)",
-}
-model = rh.fit(rh.visits.formula("major", labels), development, missing="drop")
-print(model.predict_proba({"crp_mg_dl": 3, "global_cm": 8, "bmi": 20, "basfi": 3, "basdai2": 8}))
-rh.calculator(model, "calculator.html", title="Major response (simulated data)", labels=labels)
-
-# %% [markdown]
-# Open `calculator.html` in a browser. It needs no server, holds no patient rows, is marked as for
+# Open either page in a browser. It needs no server, holds no patient rows, is marked as for
 # research use, and flags values outside the range that the model saw.
 #
 # ## Departures from the paper
 #
 # - The paper tunes by cross-validation but describes no outer loop, and ranks predictors once. Here
 #   tuning, imputation and selection are all inside the training folds, with pyrheum's default
-#   grids.
-# - The paper compares the models refitted without each trial. We test each on the trial left out.
-# - Importance is the loss of AUC, which is steadier than the paper's `metric="accuracy"`.
+#   grids. So the short models need not have the paper's predictors.
+# - The paper first tried joint counts and two SF-36 scales in the trials that had them, and dropped
+#   them. The simulation has none of the four.
+# - The paper compares the models refitted without each trial. We test each on the trial left out
+#   and, to save time, do not tune them again. Add `tune=` to do so.
+# - Tables 1 and 2 are cut to seven variables, and the external patients are not split by outcome.
+#   Calibration and predictive values are shown for two of the eight models; `tests` has them all.
 # - Every AUC here comes from probabilities.
 # - Samples of 75% give wider intervals than the cohort warrants. By default `evaluate` draws 100%.
 #
