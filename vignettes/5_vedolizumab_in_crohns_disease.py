@@ -3,7 +3,7 @@
 #
 # Vedolizumab is costly and slow to work. Can routine blood tests tell, before treatment or six
 # weeks into it, who will be in remission without steroids at a year? Waljee et al. (Inflammatory
-# Bowel Diseases 2018) compared a random forest at each of those times, and then a simple ratio.
+# Bowel Diseases) compared a random forest at each of those times, and then a simple ratio.
 #
 # **The data are simulated.** The trial's data are not public. The simulation was built to resemble
 # the published results, so those are shown as context, and agreement reproduces nothing.

@@ -88,7 +88,7 @@ _WITHDRAWN = 0.55  # Of those who fail.
 def crohns_remission(n: int = 813, *, seed: Seed = 1) -> Study:
     """Simulate a year of vedolizumab for Crohn's disease.
 
-    No real patient is in it. It follows Waljee et al. (Inflamm Bowel Dis 2018). Of 813 patients,
+    No real patient is in it. It follows Waljee et al. (Inflamm Bowel Dis). Of 813 patients,
     219 have a normal CRP at baseline, 120 lack a predictor and 2 the outcome. Of the other 472,
     81 are off steroids with a normal CRP at week 52. Baseline values follow their Table 1; the
     other laboratory values are assumed.

@@ -12,7 +12,7 @@ VISITS = pd.DataFrame({"patient": [2, 2, 0, 0, 1], "x": [1, 9, 9, 9, 1]})
 
 
 def test_a_patient_counts_under_the_first_reason_only():
-    # Waljee et al. (2018): 813 treated, less 219, 120 and 2, leave 472.
+    # Waljee et al.: 813 treated, less 219, 120 and 2, leave 472.
     trial = pd.DataFrame({"row": range(813)})
     rules = {
         "Normal CRP": trial.row < 219,

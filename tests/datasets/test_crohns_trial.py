@@ -1,4 +1,4 @@
-"""Figures are from Waljee et al. 2018."""
+"""Figures are from Waljee et al."""
 
 import numpy as np
 import pytest

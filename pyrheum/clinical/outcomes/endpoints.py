@@ -201,7 +201,7 @@ def steroid_free_remission(
     start: Hashable | None = None,
     landmark: Length | None = None,
 ) -> pd.Series:
-    """Whether a raised CRP is 5 mg/L or less, off steroids: at week 52 in Waljee et al. (2018).
+    """Whether a raised CRP is 5 mg/L or less, off steroids: at week 52 in Waljee et al.
 
     Parameters
     ----------

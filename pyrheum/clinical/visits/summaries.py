@@ -49,7 +49,7 @@ def at_landmark(
     start: Hashable | None = None,
     per: Length | None = None,
 ) -> pd.DataFrame:
-    """Sum up each patient's visits from baseline to a landmark (Waljee et al. 2018).
+    """Sum up each patient's visits from baseline to a landmark (Waljee et al.).
 
     Each column's values are used from its baseline, the last one at or before the start, up to
     and including the landmark. Missing values are passed over.
