@@ -23,6 +23,7 @@ from .crosscheck.agreement import CrossCheck as CrossCheck
 from .crosscheck.check import cross_check as cross_check
 from .data.declarations import declare as declare
 from .exchange.exporting import to_r as to_r
+from .exchange.importing import from_r as from_r
 from .forest.estimator import RandomForest as RandomForest
 from .io.table import read_table as read_table
 from .mixture.consensus import consensus as consensus

@@ -69,7 +69,7 @@ def _script(program: RProgram, reasons: list[str]) -> str:
         columns["levels"] = "levels"
     lines += [f"newdata <- {r_call('pyrheum_columns', {'data': 'newdata'} | columns)}"]
     body = indented("\n".join([*lines, *program.lines]))
-    helpers = dict.fromkeys([*program.helpers, Path(__file__).with_name("read_columns.R")])
+    helpers = dict.fromkeys([*program.helpers, Path(__file__).with_name("R") / "read_columns.R"])
     parts = [
         "\n".join(map(r_comment, about)),
         f"predict_pyrheum <- function(newdata{program.options}) {{\n{body}\n}}",

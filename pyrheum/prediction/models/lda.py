@@ -145,7 +145,7 @@ class LDA(LinearClassifier):
     def tidy(self) -> pd.DataFrame:
         """Return R's ``scaling`` by axis and term, also per pooled SD, which compares terms."""
         terms, axes = self._terms(), self.get_feature_names_out()
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "axis": axes.repeat(len(terms)),
                 "term": terms * len(axes),
@@ -153,6 +153,7 @@ class LDA(LinearClassifier):
                 "standardized": (self.scaling_.T * self.spread_).ravel(),
             }
         )
+        return table.dropna(axis=1)  # A fit from R lacks the SDs.
 
 
 class DiscriminantAdapter(LinearAdapter):
@@ -192,7 +193,7 @@ class DiscriminantAdapter(LinearAdapter):
             "counts": estimator.counts_.tolist(),
             "priors": estimator.prior_.tolist(),
             "means": estimator.means_.tolist(),
-            "sds": estimator.spread_.tolist(),
+            "sds": [None if np.isnan(sd) else sd for sd in estimator.spread_.tolist()],
             "scaling": estimator.scaling_.tolist(),
             "singular_values": estimator.svd_.tolist(),
             "rank": int(estimator.rank_),
@@ -208,7 +209,8 @@ class DiscriminantAdapter(LinearAdapter):
         g, p, axes = len(lda.classes_), lda.n_features_in_, len(stored["singular_values"])
         lda.counts_, lda.rank_ = whole(stored, "counts", 1, 2**62).reshape(g), count(stored, "rank")
         lda.prior_, lda.means_ = numbers(stored, "priors", g), numbers(stored, "means", g, p)
-        lda.spread_, lda.scaling_ = numbers(stored, "sds", p), numbers(stored, "scaling", p, axes)
+        lda.spread_ = numbers(stored, "sds", p, gaps=True)
+        lda.scaling_ = numbers(stored, "scaling", p, axes)
         lda.svd_ = numbers(stored, "singular_values", axes)
         return lda
 
