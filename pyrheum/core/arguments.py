@@ -9,9 +9,16 @@ from pandas.api.types import is_list_like
 from pyrheum.core.errors import DataError, quoted
 
 
-def whole_number(name: str, value: object, *, least: int = 1, most: int | None = None) -> int:
+def is_whole(value: object) -> bool:
+    """Say whether a value is a whole number. 3.0 is one, since R and spreadsheets hold 3 so."""
+    if isinstance(value, Integral):
+        return not isinstance(value, bool)
+    return isinstance(value, Real) and float(value).is_integer()
+
+
+def whole_number(name: str, value: Any, *, least: int = 1, most: int | None = None) -> int:
     """Return ``value`` as an int, or refuse it by name."""
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+    if not is_whole(value) or int(value) < least:
         raise DataError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     if most is not None and int(value) > most:
         raise DataError(f"{name} can be at most {most:,}, not {int(value):,}.")

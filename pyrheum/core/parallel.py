@@ -8,13 +8,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from numbers import Integral
 from threading import Lock, current_thread, main_thread
 from time import perf_counter
 from typing import Any, Literal, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from pyrheum.core.arguments import is_whole
 from pyrheum.core.errors import DataError, ignoring_warnings
 from pyrheum.core.progress import progress_bar
 
@@ -47,6 +47,7 @@ def run_tasks(
     After an error or Ctrl-C, running tasks end at their next ``stop_if_cancelled``.
     """
     check_n_jobs(n_jobs)
+    n_jobs = n_jobs and int(n_jobs)
     if n_jobs is not None:
         function = partial(_allowing, n_jobs, function)
     with (
@@ -61,7 +62,7 @@ def run_tasks(
 
 def check_n_jobs(n_jobs: Any) -> None:
     """Refuse what is neither a number of cores nor None."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+    if n_jobs is not None and (not is_whole(n_jobs) or n_jobs == 0):
         raise DataError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
 
 

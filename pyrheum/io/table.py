@@ -116,9 +116,9 @@ def read_table(
     if sep is not None and (not isinstance(sep, str) or len(sep) != 1 or sep in '"\r\n'):
         raise DataError(f"sep must be one character, such as ';' or '\\t', not {sep!r}.")
     if latest_year is not None:
-        whole_number("latest_year", latest_year, least=1900, most=2200)
+        latest_year = whole_number("latest_year", latest_year, least=1900, most=2200)
     if header_line is not None:
-        whole_number("header_line", header_line, least=0)
+        header_line = whole_number("header_line", header_line, least=0)
     path = Path(os.path.expanduser(path))
     reader = _READERS.get(path.suffix.lower(), read_delimited)
     if table is not None and reader not in (read_workbook, read_r):

@@ -108,7 +108,7 @@ def table_one(
     tests = _by_column("tests", None if isinstance(tests, bool) else tests)
     require_columns(data, [*categorical, *skewed, *tests, *labels])
     if digits is not None:
-        whole_number("digits", digits, least=0, most=15)
+        digits = whole_number("digits", digits, least=0, most=15)
 
     grouped = groups.codes >= 0
     omitted = left_out(data.index[~grouped], f"no value of {groups.name!r}")

@@ -171,7 +171,7 @@ read_lda <- function(fit, sources) {
   described <- regression(fit, training_rows(fit, sources, fit$N), fit$scaling)
   c(described, fit[c("counts", "prior", "means", "scaling", "svd")], list(
     labels = names(fit$prior), n = fit$N,
-    predictions = predict(own, described$made_up)$posterior[, 2]
+    predictions = predict(own, described$made_up[-1])$posterior[, 2]
   ))
 }
 

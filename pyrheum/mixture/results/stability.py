@@ -257,6 +257,7 @@ def consensus_of(
     """Run the consensus of any mixture. ``whole`` fits everyone with the ``k`` that is chosen."""
     times = whole_number("times", settings["times"], least=2, most=MOST_TIMES)
     starts = whole_number("starts", settings["starts"], most=MOST_STARTS)
+    settings = settings | {"times": times, "starts": starts}
     n, fraction, seed = len(mixture.weights), settings["fraction"], settings["seed"]
     size = int(proportion("fraction", fraction) * n)
     if size < 2:

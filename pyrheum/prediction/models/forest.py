@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.arguments import is_whole
 from pyrheum.core.arrays import Floats
 from pyrheum.core.r_syntax import RProgram, r_name
 from pyrheum.core.random import Seed
@@ -40,7 +41,7 @@ class ForestAdapter(ClassifierAdapter):
         return seed
 
     def fit(self, training: TrainingSet) -> None:
-        if training.narrowed and isinstance(self.estimator.mtry, int):
+        if training.narrowed and is_whole(self.estimator.mtry):
             self.estimator.mtry = min(self.estimator.mtry, len(training.terms))
         y = pd.Categorical.from_codes(self.codes(training.y), pd.Index(np.array(self.classes)))
         self.estimator.fit_rows(training.x, y, sort=False)
@@ -70,7 +71,7 @@ class ForestAdapter(ClassifierAdapter):
 
     @property
     def title(self) -> str:
-        return f"Random forest ({self.estimator.ntree:,} trees)"
+        return f"Random forest ({self.estimator.ntree:,.0f} trees)"
 
     def tidy(self, terms: list[str]) -> pd.DataFrame:
         table = self.estimator.importance_
@@ -79,7 +80,7 @@ class ForestAdapter(ClassifierAdapter):
 
     def glance(self, independent: bool) -> dict[str, Any]:
         out_of_bag = {"oob_error": self.estimator.oob_error_} if independent else {}
-        return {"ntree": self.estimator.ntree, **out_of_bag}
+        return {"ntree": int(self.estimator.ntree), **out_of_bag}
 
     def notes(self, grouped: bool) -> list[str]:
         note = "Out-of-bag figures ignore groups and would flatter. Use rh.validate."
