@@ -153,6 +153,35 @@ def inference(csv: Path | None, times: int = 20) -> Iterator[Row]:
     )
 
 
+def new_patients(csv: Path | None) -> Iterator[Row]:
+    """Both start from the labelled table, and the peer's coding is the quickest for its labels."""
+    items = _items(csv)
+    peer, codes = stepmix_for(items, 7, 1)
+    columns = items.columns[np.argsort(items.nunique() > 2, kind="stable")]  # Binary ones first.
+    peer.set_params(max_iter=20, verbose=0).fit(codes)
+    text = items.map("grade {}".format, na_action="ignore")
+    lowest = items[columns].min().to_numpy()
+    known = {name: pd.Index(sorted(text[name].dropna().unique())) for name in columns}
+
+    def looked_up(new: pd.DataFrame) -> np.ndarray:
+        found = np.array([known[name].get_indexer(new[name]) for name in columns]).T
+        return np.where(found < 0, np.nan, found)
+
+    codings = {
+        "numbers": (items, lambda new: new[columns].to_numpy() - lowest),
+        "text": (text, looked_up),
+    }
+    for labels, (table, coded) in codings.items():
+        classes = rh.lca(table, 7, starts=2)
+        for n in (len(table), 10 * len(table)):
+            new = table.iloc[np.arange(n) % len(table)].reset_index(drop=True)
+            with threadpool_limits(1):
+                seconds, _ = timed(partial(classes.predict_proba, new), repeats=9)
+                theirs, _ = timed(lambda c=coded, x=new: peer.predict_proba(c(x)), repeats=9)
+            job = f"`predict_proba`, {n:,} x {table.shape[1]}, labelled by {labels}"
+            yield Row(job, 1, seconds, "StepMix, with coding", theirs, "")
+
+
 def residuals(csv: Path | None) -> Iterator[Row]:
     classes = rh.lca(_items(csv), 7)
     with threadpool_limits(1):
@@ -168,5 +197,6 @@ JOBS = {
     "lca-scale": scale,
     "consensus": consensus,
     "lca-inference": inference,
+    "lca-predict": new_patients,
     "lca-residuals": residuals,
 }

@@ -1,6 +1,6 @@
 """Labels to codes, as R's ``factor`` makes them in an English locale."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from pyrheum.core.errors import DataError, quoted
 
 # Whole numbers in a range this narrow, the usual items, are quicker to count than to hash.
 _NARROW_RANGE = 128
+_CELLS_AT_ONCE = 2**19  # Arrays of so many stay in the cache.
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ def as_factor(column: pd.Series, *, keep_unused: bool = False) -> Factor:
 
 def codes_for(column: pd.Series, levels: Sequence[Any]) -> NDArray[np.intp]:
     """Code new data with a model's levels, refusing any other value. Missing is -1."""
+    if isinstance(values := column.array, pd.Categorical) and [*values.categories] == [*levels]:
+        return values.codes.astype(np.intp)
     codes, found = distinct_values(column)
     places = positions_among(found, levels)
     if unseen := [x for x, place in zip(found, places, strict=True) if place < 0 and x is not None]:
@@ -75,6 +78,36 @@ def codes_for(column: pd.Series, levels: Sequence[Any]) -> NDArray[np.intp]:
             f"levels are {quoted(levels, most=20)}. Recode those rows or leave them out."
         )
     return np.array([*places, -1], dtype=np.intp)[codes]
+
+
+def codes_for_all(table: pd.DataFrame, levels: Mapping[Hashable, list[Any]]) -> NDArray[np.int8]:
+    """Do ``codes_for`` on many columns of few levels, with a row for each.
+
+    Most items are numbered 0, 1, 2 or 1, 2, 3, and all of those are coded by one subtraction.
+    """
+    names, known = list(levels), list(levels.values())
+    codes, done = np.empty((len(names), len(table)), np.int8), np.zeros(len(names), bool)
+    places = table.columns.get_indexer(pd.Index(names, dtype=object, tupleize_cols=False))
+    dtypes = table.dtypes.to_numpy()[places]
+    for dtype in {each for each in dtypes if isinstance(each, np.dtype) and each.kind in "if"}:
+        rows = [i for i, each in enumerate(dtypes) if each is dtype and _counts_up(known[i])]
+        step = max(_CELLS_AT_ONCE // max(len(table), 1), 1)
+        for some in (rows[first : first + step] for first in range(0, len(rows), step)):
+            values = table.take(places[some], axis=1).to_numpy().T
+            low, high = np.array([(known[i][0], known[i][-1]) for i in some], np.int8).T[:, :, None]
+            with np.errstate(invalid="ignore"):
+                whole = values.astype(np.int8)
+            fits = (whole == values) & (whole >= low) & (whole <= high)
+            codes[some] = (whole - low + 1) * fits - 1
+            done[some] = (fits | np.isnan(values) if dtype.kind == "f" else fits).all(axis=1)
+    for i in np.flatnonzero(~done):
+        codes[i] = codes_for(table[names[i]], known[i])
+    return codes
+
+
+def _counts_up(levels: list[Any]) -> bool:
+    first, n = levels[0], len(levels)
+    return type(first) is int and 0 <= first < 127 - n and levels == [*range(first, first + n)]
 
 
 def positions_among(labels: Sequence[Any], levels: Sequence[Any]) -> list[int]:

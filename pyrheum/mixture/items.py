@@ -15,7 +15,7 @@ from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, ModelFileError, quoted
 from pyrheum.data.coding import read_factor, read_numbers
 from pyrheum.data.grades import graded_order
-from pyrheum.data.levels import as_factor, codes_for
+from pyrheum.data.levels import as_factor, codes_for_all
 from pyrheum.data.tables import require_columns
 
 MOST_LEVELS, MOST_DECLARED_LEVELS = 20, 100
@@ -130,9 +130,7 @@ class Items:
     def encode(self, table: pd.DataFrame) -> Answers:
         """Code new patients' answers, finding the columns by name."""
         require_columns(table, self.names, "The new data")
-        codes = np.empty((len(self.levels), len(table)), dtype=np.int8)
-        for row, (name, known) in zip(codes, self.levels.items(), strict=True):
-            row[:] = codes_for(table[name], known)
+        codes = codes_for_all(table, self.levels)
         return Answers(codes, _measures(table, self.continuous, self.counts))
 
     def stored(self) -> dict[str, Any]:

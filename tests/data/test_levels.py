@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pyrheum as rh
-from pyrheum.data.levels import as_factor, codes_for
+from pyrheum.data.levels import as_factor, codes_for, codes_for_all
 
 
 @pytest.mark.parametrize(
@@ -56,3 +56,18 @@ def test_new_data_may_be_spelt_otherwise(new, levels, codes):
 def test_an_unseen_or_ambiguous_level_is_named(label):
     with pytest.raises(rh.DataError, match=f"'gene' has '{label}', which the model never saw"):
         codes_for(pd.Series(["aa", label], name="gene"), ("aa", "Aa"))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int64", "float64", "Int64", "category", "str"])
+def test_many_columns_are_coded_as_each_would_be(dtype):
+    table = pd.DataFrame({"a": [1, 2, 3], ("b", 1): [0, 5, 0], "c": [1, 1, 0]}).astype(dtype)
+    table = table.assign(gaps=[np.nan, 1, 0], other=9)
+    levels = {"c": [0, 1], "gaps": [0, 1], ("b", 1): [0, 5], "a": [1, 2, 3]}
+    expected = [[1, 1, 0], [-1, 1, 0], [0, 1, 0], [0, 1, 2]]
+    assert codes_for_all(table, levels).tolist() == expected
+
+
+@pytest.mark.parametrize("stray", [0, 3, -1, 1.5, 257, 257.0, np.inf])
+def test_many_columns_refuse_what_the_model_never_saw(stray):
+    with pytest.raises(rh.DataError, match="'b' has"):
+        codes_for_all(pd.DataFrame({"a": [1, 2], "b": [2, stray]}), {"a": [1, 2], "b": [1, 2]})

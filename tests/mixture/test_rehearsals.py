@@ -12,7 +12,7 @@ def test_rehearsals_call_every_kernel_with_the_types_that_fits_use():
     em_rehearsal.rehearse()
     severity_rehearsal.rehearse()
     rehearsed = [len(each.signatures) for each in kernels]
-    assert len(kernels) == 9
+    assert len(kernels) == 8
     assert all(rehearsed)
     items = rh.datasets.psa(150).iloc[:, :12]
     items = items.mask(np.eye(150, 12, dtype=bool)).assign(age=range(150))

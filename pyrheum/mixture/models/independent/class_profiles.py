@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy
 
 from pyrheum.core import references
 from pyrheum.core.account import Step
@@ -11,6 +12,7 @@ from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.codebook import Codebook
 from pyrheum.core.r_syntax import RProgram
 from pyrheum.mixture.items import Answers, Items
+from pyrheum.mixture.models.independent.em.answer_sums import sums_over_answers
 from pyrheum.mixture.models.independent.em.patterns import Patterns
 from pyrheum.mixture.models.independent.em.steps import SMALLEST, in_blocks
 from pyrheum.mixture.models.independent.r_classes import r_independent
@@ -60,6 +62,20 @@ class IndependentParameters(ItemParameters):
         table[:, slots], table[:, slots + 1] = 1, mean
         table[:, slots + 2] = (self.sds / patterns.unit) ** 2 + mean**2
         return in_blocks(table * self.shares[:, None] * len(patterns.pattern_of_row))
+
+    def log_joint(self, answers: Answers) -> Floats:
+        """Return the log probability of each class (a row) together with each patient's answers."""
+        joint = sums_over_answers(answers.codes, self.items.n_levels, np.log(self.probabilities))
+        joint += np.log(self.shares)[:, None]
+        for j, values in enumerate(answers.measures):
+            means, sds = self.means[:, j, None], self.sds[:, j, None]
+            if self.items.is_count[j]:
+                terms = values * np.log(np.maximum(means, SMALLEST)) - means
+                terms -= scipy.special.gammaln(values + 1)
+            else:
+                terms = -(((values - means) / sds) ** 2) / 2 - np.log(np.sqrt(2 * np.pi) * sds)
+            np.add(joint, terms, out=joint, where=~np.isnan(values))
+        return joint
 
     @property
     def n_parameters(self) -> int:

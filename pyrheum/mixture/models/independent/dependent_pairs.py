@@ -89,13 +89,13 @@ class PairedMixture(ResidualMixture[PairedParameters]):
 
     joining: JointItems
     equal_variances: bool = False
-    scales: tuple[Floats, Floats] | None = None
 
     @classmethod
     def declaring(cls, patients: IndependentMixture, dependent: Any) -> Self:
         joining = JointItems.of(patients.items, dependent)
-        options = patients.equal_variances, patients.scales
-        return cls(patients.roster, patients.items, patients.answers, joining, *options)
+        return cls(
+            patients.roster, patients.items, patients.answers, joining, patients.equal_variances
+        )
 
     @classmethod
     def of_new(cls, parameters: PairedParameters, table: pd.DataFrame, id: Any) -> Self:
@@ -109,8 +109,10 @@ class PairedMixture(ResidualMixture[PairedParameters]):
         answers, patients = self.joining.completed(self.answers)
         weights = (self.weights / np.bincount(patients))[patients]
         roster = replace(Roster.numbered(len(patients)), weights=weights)
-        options: dict[str, Any] = {"equal_variances": self.equal_variances, "scales": self.scales}
-        return IndependentMixture(roster, self.joining.joint, answers, **options), patients
+        rows = IndependentMixture(
+            roster, self.joining.joint, answers, equal_variances=self.equal_variances
+        )
+        return rows, patients
 
     def weighed(self, joint: IndependentParameters) -> tuple[Floats, Floats, Floats]:
         """Return each row's chance and posteriors, and each patient's log-likelihood."""

@@ -20,7 +20,6 @@ from pyrheum.mixture.models.independent.class_profiles import (
     count_parameters,
 )
 from pyrheum.mixture.models.independent.em.patterns import Patterns, find_patterns
-from pyrheum.mixture.models.independent.em.steps import Sample, classify
 from pyrheum.mixture.models.independent.em_optimiser import EmOptimiser
 from pyrheum.mixture.models.independent.residual_checks import ResidualMixture
 from pyrheum.mixture.roster import Roster
@@ -32,7 +31,6 @@ class IndependentMixture(ResidualMixture[IndependentParameters]):
 
     engine: str = "pyrheum"
     equal_variances: bool = False
-    scales: tuple[Floats, Floats] | None = None  # As ``find_patterns`` takes them.
 
     def __post_init__(self) -> None:
         one_of("engine", self.engine, ["pyrheum", "stepmix"])
@@ -42,10 +40,8 @@ class IndependentMixture(ResidualMixture[IndependentParameters]):
 
     @classmethod
     def of_new(cls, parameters: IndependentParameters, table: pd.DataFrame, id: Any) -> Self:
-        # On the new data's own scale, one wild value would blur everyone else's classes.
-        scales = parameters.means.mean(axis=0), parameters.sds.min(axis=0)
         patients = super().of_new(parameters, table, id)
-        return replace(patients, scales=scales, equal_variances=parameters.equal_variances)
+        return replace(patients, equal_variances=parameters.equal_variances)
 
     @cached_property
     def patterns(self) -> Patterns:
@@ -58,7 +54,6 @@ class IndependentMixture(ResidualMixture[IndependentParameters]):
                 self.weights,
                 self.items.is_count,
                 bool(self.equal_variances),
-                self.scales,
             )
 
     def optimiser(self, k: int, weights: Floats | None = None) -> Optimiser[IndependentParameters]:
@@ -70,11 +65,11 @@ class IndependentMixture(ResidualMixture[IndependentParameters]):
         return EmOptimiser(self.items, self.patterns, weights, k)
 
     def classify(self, parameters: IndependentParameters) -> tuple[Floats, Floats]:
-        patterns, n = self.patterns, len(self.patterns)
-        everyone = Sample(patterns.layout, np.arange(n), np.ones(n), parameters.k)
-        posteriors, log_liks = classify(everyone, parameters.tallies(patterns))
-        rows = patterns.pattern_of_row
-        return posteriors.take(rows, axis=0), (log_liks - patterns.omitted_terms())[rows]
+        joint = parameters.log_joint(self.answers)
+        largest = joint.max(axis=0)
+        odds = np.exp(np.subtract(joint, largest, out=joint), out=joint)
+        total = odds.sum(axis=0)
+        return np.ascontiguousarray((odds / total).T), largest + np.log(total)
 
     def simulated(self, parameters: IndependentParameters, seed: int) -> tuple[Self, Integers]:
         rng, rows = np.random.default_rng(seed), self.repeated_rows()

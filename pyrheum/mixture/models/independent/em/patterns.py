@@ -82,19 +82,15 @@ def find_patterns(
     weights: Floats,
     poisson: Mask,
     equal_variances: bool,
-    scales: tuple[Floats, Floats] | None = None,
 ) -> Patterns:
-    """Lay out ``codes`` (items by rows, -1 if missing) and ``measures`` (measurements by rows).
-
-    ``scales`` are the measurements' origins and units; by default, ones that suit a fit.
-    """
+    """Lay out ``codes`` (items by rows, -1 if missing) and ``measures`` (measurements by rows)."""
     codes, level_starts = np.ascontiguousarray(codes), np.r_[0, np.cumsum(n_levels)]
     ranks, level_ranks = np.empty(codes.shape, np.int8), np.empty(level_starts[-1], np.int64)
     _rank_levels(codes, level_starts, weights, ranks, level_ranks, *np.empty((2, _MOST_CODES)))
     items = _sorted_rows(ranks)
     item_slots = np.r_[1, 1 + np.cumsum((n_levels + (codes.min(axis=1) < 0))[items])]
 
-    origin, unit = scales or _scales(measures)
+    origin, unit = _scales(measures)
     origin, unit = np.where(poisson, 0.0, origin), np.where(poisson, 1.0, unit)
     scaled = (measures - origin[:, None]) / unit[:, None]
     measurements = _sorted_rows(scaled)

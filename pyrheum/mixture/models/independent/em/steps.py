@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.compiled import compiled_once, lean_helper
 from pyrheum.mixture.models.elementary import exponentiate, take_logs
-from pyrheum.mixture.models.independent.em.patterns import GROUP, Layout, em_kernel
+from pyrheum.mixture.models.independent.em.patterns import GROUP, Layout
 from pyrheum.mixture.models.lanes import (
     WIDTH,
     add_to_first_half,
@@ -52,11 +52,11 @@ class StepSpace(NamedTuple):
     log_sums: Floats  # For every pattern: minus the log of its largest posterior.
 
     @classmethod
-    def of(cls, sample: Sample, chunk: int = CHUNK) -> "StepSpace":
+    def of(cls, sample: Sample) -> "StepSpace":
         width = padded(sample.k)
-        room = aligned(width * (chunk + sample.layout.n_slots))
-        posteriors, scores = room[: width * chunk], room[width * chunk :]
-        return cls(scores, posteriors, np.empty(chunk), np.empty(len(sample.patterns)))
+        room = aligned(width * (CHUNK + sample.layout.n_slots))
+        posteriors, scores = room[: width * CHUNK], room[width * CHUNK :]
+        return cls(scores, posteriors, np.empty(CHUNK), np.empty(len(sample.patterns)))
 
 
 @lean_helper
@@ -238,28 +238,6 @@ def em_step(sample: Sample, tallies: Floats, following: Floats, space: StepSpace
         log_lik += part
     tally_commonest(layout, following)
     return log_lik
-
-
-def classify(sample: Sample, tallies: Floats) -> tuple[Floats, Floats]:
-    """Return each pattern's posteriors and its log-likelihood."""
-    _, posteriors, maxima, log_sums = space = StepSpace.of(sample, len(sample.patterns))
-    _classify(sample.layout, sample.patterns, sample.k, tallies, *space)
-    return posteriors.reshape(len(maxima), padded(sample.k))[:, : sample.k], maxima + log_sums
-
-
-@em_kernel
-def _classify(
-    layout: Layout,
-    patterns: Integers,
-    k: int,
-    tallies: Floats,
-    scores: Floats,
-    posteriors: Floats,
-    maxima: Floats,
-    log_sums: Floats,
-) -> None:
-    _fill_scores(layout, k, tallies, scores)
-    _posteriors(layout, patterns, scores, posteriors, maxima, log_sums)
 
 
 def by_class(sample: Sample, tallies: Floats) -> Floats:
