@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from pyrheum.core.compiled import Function, count_bits, helper, instruction, kernel
+from pyrheum.core.compiled import Function, count_bits, helper, instruction
 from pyrheum.core.parallel import stop_if_cancelled
 
 LANES = 16  # Keys of 32 bits in the widest vector register.
@@ -16,11 +16,6 @@ _SLICE_SECONDS = 0.1  # Ctrl-C feels instant, and the calls between slices cost 
 
 # In a kernel, ``int`` leaves an unsigned number unsigned.
 signed = cast(Callable[[Any], int], np.int64)
-
-
-def lean_kernel(function: Function) -> Function:
-    """Compile a kernel that allocates nothing, so that it and its helpers count no references."""
-    return kernel(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import running_kernels
+from pyrheum.core.compiled import lean_kernel, running_kernels
 from pyrheum.core.errors import FitError
 from pyrheum.core.progress import progress_bar
 from pyrheum.core.twister import State
 from pyrheum.forest.accuracy import Shuffles, add_decreases, mean_decreases, start_shuffles
 from pyrheum.forest.bagging import SAMPLES_TRIED, draw_bag
-from pyrheum.forest.compiling import lean_kernel, short_loops, slice_sizes
+from pyrheum.forest.compiling import short_loops, slice_sizes
 from pyrheum.forest.factor_splits import level_sums_for
 from pyrheum.forest.layout import (
     LEAF,

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import helper, running_kernels
-from pyrheum.forest.compiling import lean_kernel, lowest_bit, short_loops, signed, slices
+from pyrheum.core.compiled import helper, lean_kernel, running_kernels
+from pyrheum.forest.compiling import lowest_bit, short_loops, signed, slices
 from pyrheum.forest.layout import LEAF, Indices, Nodes, Trees
 from pyrheum.forest.voting import count_votes, goes_right, partition
 

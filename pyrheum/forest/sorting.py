@@ -3,8 +3,8 @@
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import count_bits, helper, running_kernels
-from pyrheum.forest.compiling import LANES, count_below, inlined, lean_kernel, short_loops, signed
+from pyrheum.core.compiled import count_bits, helper, lean_kernel, running_kernels
+from pyrheum.forest.compiling import LANES, count_below, inlined, short_loops, signed
 from pyrheum.forest.layout import Codes, Indices, Presorted
 
 STACK = 128  # Room for the segments that wait in ``quicksort``.

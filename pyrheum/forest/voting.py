@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import helper, running_kernels
+from pyrheum.core.compiled import helper, lean_kernel, running_kernels
 from pyrheum.core.parallel import run_tasks, spare_cores
-from pyrheum.forest.compiling import inlined, lean_kernel, short_loops, signed
+from pyrheum.forest.compiling import inlined, short_loops, signed
 from pyrheum.forest.layout import LEAF, Indices, Nodes, Trees
 
 _FEW = 32  # With no more rows at a node, a loop over them costs more to end than to run.

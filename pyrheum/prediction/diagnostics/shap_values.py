@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.errors import ignoring_warnings
+from pyrheum.core.extras import import_extra
 from pyrheum.core.figures import Plot
-from pyrheum.core.parallel import run_tasks
 from pyrheum.core.random import RRandom, Seed
 from pyrheum.core.result import Result
 from pyrheum.formula.columns import Column
-from pyrheum.prediction.diagnostics.explainers import Explained, explain, shap_library
+from pyrheum.prediction.diagnostics.explainers import Explained, explain
 from pyrheum.prediction.figures import rankings
 from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.model_frame import ModelFrame, Rows, rows_of
@@ -40,10 +41,8 @@ def shap_values(
         (run.pipelines[k], splits[k].train, tested[picked[owners[picked] == k]], draws[k])
         for k in np.unique(owners[picked])
     ]
-    # shap takes seconds to load and compile, which would pass for work worth more processes.
-    _explained(frame, 1, 1, (tasks[0][0], splits[0].train, tested[:1], random))
     work = partial(_explained, frame, background, permutations)
-    found = list(run_tasks(work, tasks, n_jobs=n_jobs, progress="Explaining", prefer="processes"))
+    found = run.run("Explaining", work, tasks, n_jobs)
 
     back = np.argsort(tested[picked])
     names, positions = [column.name for column in frame.columns], tested[picked][back]
@@ -89,7 +88,7 @@ class Shap(Result):
     codes : ndarray
         The predictors' own values in those rows; a factor's are its level numbers from 0.
     explainers : list of str
-        Those of shap's that were used: "tree" and "exact" are exact, "permutation" samples.
+        Those that were used: "tree" and "exact" are exact, "permutation" samples.
     """
 
     values: pd.DataFrame
@@ -123,7 +122,8 @@ class Shap(Result):
 
     def explanation(self) -> Any:
         """Return a ``shap.Explanation``, for that library's own plots."""
-        with shap_library() as shap:
+        with ignoring_warnings():
+            shap = import_extra("shap", extra="boost", purpose="explanation()")
             return shap.Explanation(
                 self.values.to_numpy(copy=True),
                 base_values=self.predictions["base_value"].to_numpy(copy=True),

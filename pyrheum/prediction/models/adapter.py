@@ -15,7 +15,7 @@ from pyrheum.core.errors import DataError, FitError, ModelFileError, PyrheumErro
 from pyrheum.core.r_syntax import RProgram
 from pyrheum.core.random import RRandom, Seed, generator
 from pyrheum.prediction.model_frame import Rows
-from pyrheum.prediction.models.plain_trees import Tree
+from pyrheum.prediction.models.plain_trees import PlainForest
 from pyrheum.prediction.models.r_inputs import RInputs
 from pyrheum.prediction.models.registry import MODELS
 from pyrheum.prediction.models.rubin import Pooling
@@ -185,7 +185,7 @@ class Adapter(ABC):
         """Return the mean prediction with one input set to each value."""
         return None
 
-    def trees(self, x: Any) -> tuple[list[Tree], Floats] | None:
+    def trees(self, x: Any) -> tuple[PlainForest, Floats] | None:
         """Return trees whose mean is the prediction, and the inputs as those see them."""
         return None
 

@@ -10,7 +10,7 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models.adapter import Adapter, TrainingSet, options_named
-from pyrheum.prediction.models.plain_trees import Tree, scikit_learn_trees
+from pyrheum.prediction.models.plain_trees import PlainForest, scikit_learn_trees
 from pyrheum.prediction.outcomes.binary import Binary
 from pyrheum.prediction.outcomes.outcome import Coded, Outcome
 
@@ -81,7 +81,7 @@ class OtherClassifierAdapter(ClassifierAdapter):
     def fit(self, training: TrainingSet) -> None:
         super().fit(in_own_order(self.estimator, training))
 
-    def trees(self, x: Any) -> tuple[list[Tree], Floats] | None:
+    def trees(self, x: Any) -> tuple[PlainForest, Floats] | None:
         kind = type(self.estimator)
         if kind.__module__.startswith("sklearn.") and kind.__name__ in _MEANS_OF_TREES:
             return scikit_learn_trees(self.estimator), x.to_numpy(np.float32).astype(float)

@@ -16,7 +16,7 @@ from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.models import stored_forest
 from pyrheum.prediction.models.adapter import RJob, RValue, TrainingSet, largest
 from pyrheum.prediction.models.classifier import ClassifierAdapter
-from pyrheum.prediction.models.plain_trees import Tree, own_trees
+from pyrheum.prediction.models.plain_trees import PlainForest, own_trees
 from pyrheum.prediction.models.r_inputs import RInputs
 from pyrheum.prediction.outcomes.outcome import Coded
 
@@ -65,9 +65,9 @@ class ForestAdapter(ClassifierAdapter):
     def averaged(self, x: Any, position: int, values: Sequence[Any]) -> Floats:
         return self.estimator.partial_dependence(x, x.columns[position], values)[:, self.event_code]
 
-    def trees(self, x: Any) -> tuple[list[Tree], Floats] | None:
+    def trees(self, x: Any) -> tuple[PlainForest, Floats]:
         trees = own_trees(self.estimator.trees_, self.event_code)
-        return None if trees is None else (trees, self.estimator.predictors_.matrix(x))
+        return trees, self.estimator.predictors_.matrix(x)
 
     @property
     def title(self) -> str:

@@ -229,6 +229,8 @@ def learn_imputer(
     for j, column in enumerate(columns):
         if column.levels is not None and known[j]:
             typical[j] = np.bincount(rising[: known[j], j].astype(np.intp)).argmax()
-    wanted = np.array([method == "indicator" or column.name in indicate for column in columns])
+    wanted = np.array(
+        [method == "indicator" or column.name in indicate for column in columns], bool
+    )
     indicated, rule = np.flatnonzero(gaps.any(axis=0) & wanted), _rule(method, columns, values)
     return Imputer(method, np.nan_to_num(typical), indicated, rule, each)

@@ -229,11 +229,11 @@ class Validation(Result):
         seed: Seed = 1,
         n_jobs: int | None = None,
     ) -> Shap:
-        """Share out each test prediction among the predictors, with the shap library.
+        """Share out each test prediction among the predictors.
 
         Values are interventional, on the probability scale, and sum to the prediction less the
         background's mean. They are exact for a plain forest and for any model of up to 8
-        predictors. In R this is ``kernelshap::permshap`` by fold. It needs the extra ``boost``.
+        predictors. In R this is ``kernelshap::permshap`` by fold.
 
         Parameters
         ----------
@@ -243,7 +243,8 @@ class Validation(Result):
         background : int
             How many of each split's training rows stand in for an absent predictor.
         permutations : int
-            Where values are not exact, the orders of predictors tried for each row, both ways.
+            Where values are not exact, the orders of predictors tried, both ways, for each row
+            and background row.
 
         References
         ----------

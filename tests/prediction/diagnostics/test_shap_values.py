@@ -8,8 +8,8 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import pyrheum as rh
-from pyrheum.prediction.diagnostics import explainers
-from pyrheum.prediction.models import plain_trees
+from pyrheum.core.errors import ignoring_warnings
+from pyrheum.prediction.diagnostics import explainers, tree_mixes, tree_shapley
 
 FOREST = rh.RandomForest(ntree=20)
 
@@ -33,8 +33,7 @@ def check_exact(result, explainer):
     found = explainers.explain(fit, values[:12], values[20:24], permutations=1, seed=1)
     assert found.explainer == explainer
     expected = [shapley(fit, values[:12], row) for row in values[20:24]]
-    # shap's trees work in single precision.
-    np.testing.assert_allclose(found.values, expected, atol=1e-6 if explainer == "tree" else 1e-12)
+    np.testing.assert_allclose(found.values, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -44,11 +43,25 @@ def check_exact(result, explainer):
         ("y ~ site + exp(age) + crp", [FOREST], {"event": 0}, "tree"),
         ("y ~ .", [FOREST], {"select": 2}, "tree"),
         ("y ~ . - site", [RandomForestClassifier(5, min_samples_leaf=3)], {}, "tree"),
-        ("y ~ .", [RandomForestClassifier(5)], {}, "exact"),
+        ("y ~ .", [RandomForestClassifier(5)], {}, "tree"),
         ("y ~ .", [FOREST], {"recalibrate": "platt"}, "exact"),
-        ("y ~ .", [FOREST], {"missing": "indicator"}, "exact"),
+        ("y ~ .", [FOREST], {"missing": "indicator"}, "tree"),
+        ("y ~ crp + I(crp^2) + age", [FOREST], {}, "tree"),
+        ("y ~ .", [FOREST], {"recalibrate": "isotonic", "missing": "indicator"}, "exact"),
+        (
+            "y ~ . - site",
+            [RandomForestClassifier(5, max_depth=3)],
+            {"recalibrate": "platt"},
+            "exact",
+        ),
         ("y ~ crp + I(crp * age)", [FOREST], {}, "exact"),
         ("y ~ crp * site + age", ["lda"], {"missing": "indicator"}, "exact"),
+        ("y ~ rcs(age, 3) + site + crp", ["logistic"], {"missing": "indicator"}, "exact"),
+        ("y ~ .", ["lda"], {"recalibrate": "isotonic", "event": 0}, "exact"),
+        ("y ~ .", ["lasso"], {"recalibrate": "platt"}, "exact"),
+        ("y ~ crp + offset(age)", ["logistic"], {}, "exact"),
+        ("y ~ 1", ["logistic"], {}, "exact"),
+        ("noise ~ .", ["linear"], {}, "exact"),
         ("y ~ .", ["svm"], {"select": 1}, "exact"),
         ("y ~ .", ["lda", "naive_bayes", "stack"], {}, "exact"),
     ],
@@ -64,9 +77,60 @@ def test_values_that_single_precision_cannot_tell_apart(simulated, model, explai
     check_exact(rh.validate("y ~ .", data, model, splits=rh.holdout(times=1)), explainer)
 
 
-def test_trees_too_large_for_shap_are_masked_instead(result, monkeypatch):
-    monkeypatch.setattr(plain_trees, "MOST_NODES", 10)
-    check_exact(result, "exact")
+def test_exact_values_equal_the_shap_librarys(simulated):
+    # Whole numbers, since that library compares in single precision.
+    data = simulated.drop(columns="site").assign(**(10 * simulated.iloc[:, :3]).round())
+    peer = RandomForestClassifier(10, min_samples_leaf=2)
+    run = rh.validate("y ~ .", data, peer, splits=rh.holdout(times=1)).resamples[0]
+    fit, x = run.pipelines[0], run.frame.values
+    found = explainers.explain(fit, x[:70], x[70:], permutations=1, seed=1)
+    with ignoring_warnings():
+        import shap
+
+        masker = shap.maskers.Independent(x[:70], max_samples=70)
+        theirs = shap.TreeExplainer(fit.model.estimator, masker)
+        np.testing.assert_allclose(found.values, theirs.shap_values(x[70:])[..., 1], atol=1e-6)
+    assert found.base == pytest.approx(theirs.expected_value[1])
+
+
+@pytest.fixture(scope="module")
+def wide(simulated):
+    noise = np.random.default_rng(2).normal(size=(len(simulated), 36)).round()
+    return simulated.join(pd.DataFrame(noise, simulated.index).add_prefix("z"))
+
+
+def explained(data, model, permutations=1, **options):
+    run = rh.validate("y ~ .", data, model, splits=rh.holdout(times=1), **options).resamples[0]
+    x = run.frame.values
+    return explainers.explain(run.pipelines[0], x[:10], x[10:15], permutations=permutations, seed=1)
+
+
+def test_a_recalibrated_forests_short_cut_equals_predicting_every_mix(wide, monkeypatch):
+    quick = explained(wide, FOREST, recalibrate="platt")
+    monkeypatch.setattr(explainers, "_players_of_inputs", lambda *_: None)
+    slow = explained(wide, FOREST, recalibrate="platt")
+    assert quick.explainer == slow.explainer == "permutation"
+    np.testing.assert_allclose(quick.values, slow.values, atol=1e-14)
+
+
+def test_sampled_values_near_the_exact_ones(wide, monkeypatch):
+    exact = explained(wide, FOREST).values
+    monkeypatch.setattr(explainers, "_players_of_inputs", lambda *_: None)
+    sampled = explained(wide, FOREST, permutations=20)
+    assert sampled.explainer == "permutation"
+    # One order moves a few of 20 votes, and each value is the mean of 400.
+    np.testing.assert_allclose(sampled.values, exact, atol=0.01)
+    assert np.abs(exact).max() > 0.1
+
+
+@pytest.mark.parametrize("options", [{}, {"recalibrate": "platt"}], ids=str)
+def test_values_do_not_depend_on_the_batches(wide, options, monkeypatch):
+    expected = explained(wide, FOREST, **options).values
+    monkeypatch.setattr(explainers, "_CELLS_AT_ONCE", 7000)
+    monkeypatch.setattr(tree_mixes, "_BATCH", 3)
+    monkeypatch.setattr(tree_shapley, "_BLOCK", 2)
+    monkeypatch.setattr(tree_shapley, "_BITS", 4)
+    np.testing.assert_allclose(explained(wide, FOREST, **options).values, expected, atol=1e-14)
 
 
 @pytest.mark.parametrize("model", ["knn", "adaboost", "gradient_boosting", "xgboost", "logistic"])
@@ -95,15 +159,18 @@ def test_each_row_is_explained_once_by_a_split_that_tested_it(simulated):
     np.testing.assert_allclose(total, expected, atol=1e-6)
     table = found.tidy().set_index("term")
     assert table.index[0] == "crp"
-    assert table.direction["crp"] == pytest.approx(simulated.crp.corr(found.values.crp, "spearman"))
+    assert table.direction["crp"] == pytest.approx(
+        simulated.crp.corr(found.values.crp.round(12), "spearman")
+    )
     assert np.isnan(table.direction["site"])
     assert found.explanation().shape == (150, 4)
 
 
-def test_without_shap_the_error_names_the_extra(result, monkeypatch):
+def test_only_the_explanation_needs_the_shap_library(result, monkeypatch):
     monkeypatch.setitem(sys.modules, "shap", None)
+    found = result.shap(rows=5)
     with pytest.raises(rh.PyrheumError, match="pip install"):
-        result.shap()
+        found.explanation()
 
 
 def test_too_many_mixed_rows_are_refused(result, monkeypatch):
