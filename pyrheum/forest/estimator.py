@@ -13,7 +13,7 @@ from pyrheum.core.errors import DataError, FitError, quoted
 from pyrheum.core.estimators import Classifier
 from pyrheum.core.random import Seed, generator
 from pyrheum.data.missing_codes import check_table
-from pyrheum.forest.blocks import grow_in_blocks
+from pyrheum.forest.combining import grow_in_blocks
 from pyrheum.forest.growing import GrownForest, grow
 from pyrheum.forest.hyperparameters import MOST_ROWS, MOST_TREES, cutoffs, refuse_lists, rules_for
 from pyrheum.forest.inputs import ForestColumns, outcome_codes

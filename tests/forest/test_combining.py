@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import pyrheum as rh
-from pyrheum.forest import blocks, voting
+from pyrheum.forest import combining, voting
 from tests.forest.cohort import outcome, predictors
 from tests.r_answers import assert_agrees, r_answers
 
@@ -45,7 +45,7 @@ def test_no_result_depends_on_the_cores(monkeypatch):
         return forest.trees_.nodes, forest.oob_votes_, forest.importance_, forest.predict_proba(X)
 
     expected = results(1)
-    monkeypatch.setattr(blocks, "_FEWEST_ROWS_GROWN", 0)
+    monkeypatch.setattr(combining, "_FEWEST_ROWS_GROWN", 0)
     monkeypatch.setattr(voting, "_BLOCK", 40)
     monkeypatch.setattr(voting, "_VOTES_IN_A_TASK", 120)
     for n_jobs in 2, None:
