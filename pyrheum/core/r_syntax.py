@@ -64,12 +64,12 @@ def r_call(function: str, arguments: Iterable[str] | Mapping[str, str]) -> str:
     return f"{function}(\n{indented(inside)}\n)" if inside else f"{function}()"
 
 
-def r_vector(values: Any, *, exact: bool = False, in_line: int = _NUMBERS_IN_LINE) -> str:
+def r_vector(values: Any, *, exact: bool = False) -> str:
     """Write numbers, over several lines if there are many."""
-    if len(values) <= in_line:
+    if len(values) <= _NUMBERS_IN_LINE:
         return r_value(values, exact=exact) if len(values) else "numeric()"
-    starts = range(0, len(values), in_line)
-    return r_call("c", [r_value(values[at : at + in_line], exact=exact)[2:-1] for at in starts])
+    lines = [values[at : at + _NUMBERS_IN_LINE] for at in range(0, len(values), _NUMBERS_IN_LINE)]
+    return r_call("c", [r_value(line, exact=exact)[2:-1] for line in lines])
 
 
 def r_matrix(rows: np.ndarray) -> str:

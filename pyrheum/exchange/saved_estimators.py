@@ -45,7 +45,7 @@ def _changed(saved: Saved, change: Floats) -> tuple[Floats, Mask, Floats | None]
     estimates, covariance = saved["estimates"], saved["covariance"]
     known = ~np.isnan(estimates)
     change = change[:, known]
-    aliased = ~change.any(axis=1)
+    aliased = np.asarray(~change.any(axis=1))
     if covariance is not None:
         covariance = change @ np.atleast_2d(covariance)[np.ix_(known, known)] @ change.T
         covariance[aliased], covariance[:, aliased] = np.nan, np.nan
@@ -159,14 +159,14 @@ def _cox(request: Request) -> Parts:
         "whole": True,
         "unsound": False,
     }
-    outcome = {"kind": "a time to an event", "name": request.outcome, **_endings(request)}
-    outcome |= {"last": ends.max(), "late": saved["late"][0], "at": request.at}
+    outcome: dict[str, Any] = {"kind": "a time to an event", "name": request.outcome}
+    outcome |= _endings(request) | {"last": ends.max(), "late": saved["late"][0], "at": request.at}
     return Parts(outcome, estimator, {"n_events": request.count("events")})
 
 
 def _means(basis: Floats, theirs: Floats) -> Floats:
     """Turn rows of the means of R's columns into those of ours."""
-    return np.linalg.solve(basis[1:, 1:].T, (theirs - basis[0, 1:]).T).T
+    return np.linalg.solve(basis[1:, 1:].T, (theirs - basis[0, 1:]).T).T.astype(float)
 
 
 def _endings(request: Request) -> dict[str, list[Any]]:

@@ -17,6 +17,7 @@ from pyrheum.formula import plain_data
 from pyrheum.formula.columns import read_columns
 from pyrheum.formula.variables import Variable
 from pyrheum.prediction.model_frame import ModelFrame
+from pyrheum.prediction.models.small_cells import size_reasons
 from pyrheum.prediction.outcomes.reading import LeftSide
 from pyrheum.prediction.results.fitted import FittedModel
 from pyrheum.prediction.results.training_summary import TrainingSummary
@@ -25,8 +26,8 @@ from pyrheum.storage import risk_models
 _NO_EVENT = ("a number", "graded")
 _STATUS = "The status is taken to be 0 or 1. If it was 1 or 2, give from_r event=2."
 _NO_ROWS = (
-    "The file lacks the table that the model was fitted to, so evaluate() cannot tell those "
-    "patients from new ones, and rare values were not looked for. Give it to from_r as data=."
+    "The file lacks the table that the model was fitted to, so evaluate() may take those "
+    "patients for new ones, and rare values were not looked for. Give it to from_r as data=."
 )
 
 
@@ -75,6 +76,7 @@ def _outcome(saved: Saved, given: str | None) -> tuple[Variable, list[str]]:
 
 def _stored(saved: Saved, terms: SavedDesign, parts: Parts, notes: list[str]) -> dict[str, Any]:
     design, source = terms.design, f"R's {saved['kind'][0]}"
+    n = int(saved["patients" if "patients" in saved else "n"][0])
     # As JSON would give it.
     encoded = json.loads(json.dumps(plain_data.encode(design)))
     opened = f"Fitted by {source}. It predicts as R does on {len(terms.values):,} made-up rows."
@@ -98,11 +100,11 @@ def _stored(saved: Saved, terms: SavedDesign, parts: Parts, notes: list[str]) ->
         "groups": None,
         "history": [opened, *notes],
         "training": {
-            "n": int(saved.get("patients", saved["n"])[0]),
+            "n": n,
             "counts": parts.counts,
             "ranges": {},
             "checksum": None,
-            "disclosures": [],
+            "disclosures": size_reasons([n], len(design.matrix(terms.values)[1]) + 1) if n else [],
             "notes": [_NO_ROWS],
         },
         "settings": {"formula": design.formula.text, "model": parts.estimator["name"]}

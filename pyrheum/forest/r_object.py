@@ -10,7 +10,7 @@ from pyrheum.forest.estimator import RandomForest
 from pyrheum.forest.hyperparameters import cutoffs
 from pyrheum.forest.layout import LEAF
 
-_CODES_IN_LINE = 30
+_NUMBERS_IN_LINE = 400
 # R holds a column for each tree, padded with zeros. Splits have their children in turn.
 _UNPACKING = """\
 padded <- function(values) {
@@ -43,10 +43,10 @@ def r_forest(forest: RandomForest, outcome: str, inputs: Sequence[str]) -> str:
     variables = r_call("list", [r_name(outcome), *computed])
     shares = cutoffs(forest.cutoff, forest.classes_.tolist())
     lines = [
-        f"sizes <- as.integer({r_vector(np.diff(trees.starts), in_line=_CODES_IN_LINE)})",
-        f"columns <- as.integer({r_vector(nodes['column'] + 1, in_line=_CODES_IN_LINE)})",
+        f"sizes <- as.integer({_scanned(np.diff(trees.starts))})",
+        f"columns <- as.integer({_scanned(nodes['column'] + 1)})",
         "# A split's highest value that goes left, or its levels as bits; a leaf's class.",
-        f"values <- {r_vector(values, exact=True, in_line=_CODES_IN_LINE)}",
+        f"values <- {_scanned(values)}",
         _UNPACKING,
         f"predictors <- {r_value(names)}",
         f"classes <- {r_value(classes)}",
@@ -82,6 +82,14 @@ def r_forest(forest: RandomForest, outcome: str, inputs: Sequence[str]) -> str:
     }
     kind = 'class = c("randomForest.formula", "randomForest")'
     return "\n".join(["local({", *lines, f"structure({r_call('list', outer)}, {kind})", "})"])
+
+
+def _scanned(values: np.ndarray) -> str:
+    """Write many numbers as a text, which R reads far faster than a call of ``c``."""
+    words = [repr(value).removesuffix(".0") for value in values.tolist()]
+    starts = range(0, len(words), _NUMBERS_IN_LINE)
+    text = "\n".join(" ".join(words[at : at + _NUMBERS_IN_LINE]) for at in starts)
+    return f'scan(quiet = TRUE, text = "\n{text}\n")'
 
 
 def _importance(forest: RandomForest) -> dict[str, str]:

@@ -1,3 +1,6 @@
+import os
+import subprocess
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -216,3 +219,23 @@ def test_a_refusal_writes_nothing(make, name, message, tmp_path):
     with pytest.raises(rh.PyrheumError, match=message):
         rh.to_r(make(), tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_script_runs_in_base_r_alone_whatever_the_locale(tmp_path):
+    table = OLD.rename(columns={"age": "größe"}).replace({"site": {"a": "Zürich"}})
+    model = rh.fit("flare ~ ns(größe, 2) + site", table)
+    rh.to_r(model, tmp_path / "model.R")
+    table.to_csv(tmp_path / "new.csv")
+    code = (
+        'source("model.R"); new <- utils::read.csv("new.csv", check.names = FALSE);'
+        'cat(sprintf("%.15g", predict_pyrheum(new)))'
+    )
+    for locale in "C", "C.UTF-8":
+        done = subprocess.run(
+            ["Rscript", "--vanilla", "-e", code],
+            cwd=tmp_path,
+            env=os.environ | {"LC_ALL": locale},
+            capture_output=True,
+            check=True,
+        )
+        assert_same(np.array(done.stdout.split(), float), model.predict_proba(table))

@@ -74,7 +74,7 @@ RIGHT_SIDES = [
     "splines::bs(age, knots = c(50, 60), Boundary.knots = c(0, 99)) + poly(crp, 2, raw = T)",
     "cut(age, c(0, 50, 60, 99), c('a', 'b', 'c'), include.lowest = TRUE) + (crp > 0)",
     "factor(stage, levels = 4:1, labels = letters[1:4]) + factor(pmin(floor(age / 50), 1))",
-    "ordered(stage) + C(site, sum) + crp",
+    "ordered(stage) + C(site, sum) + as.numeric(crp > 0)",
 ]
 
 
@@ -196,6 +196,27 @@ def test_the_training_rows_are_known_where_the_file_has_them(tmp_path):
         rh.save(rh.from_r(path), tmp_path / "model.json")
     rh.report(model, path=tmp_path / "report.html")
     assert "Fitted by R" in (tmp_path / "report.html").read_text()
+
+
+def test_a_forest_without_its_table_knows_its_patients_by_their_counts(tmp_path):
+    model = rh.from_r(saved("randomForest(y ~ crp + age, old, ntree = 9)", tmp_path)[0])
+    assert "apparent" in str(model.evaluate(OLD, interval="analytic")).lower()
+    assert "apparent" not in str(model.evaluate(NEW[1:], interval="analytic")).lower()
+
+
+def test_a_table_from_python_need_not_have_the_types_of_r(tmp_path):
+    table = "transform(old, y = relevel(y, 'yes'), stage = factor(stage))"
+    call = f"glm(y ~ relevel(site, 'b') + stage, binomial, {table}, model = FALSE)"
+    model = rh.from_r(saved(call, tmp_path)[0], data=OLD)
+    assert model.labels == ("yes", "no")
+    assert "apparent" in str(model.evaluate(OLD, interval="analytic")).lower()
+    path = saved("randomForest(y ~ grade + crp, old, ntree = 2)", tmp_path)[0]
+    for data, message in (
+        (OLD.astype({"grade": str}), "Categorical"),
+        (NEW, "not the table"),
+    ):
+        with pytest.raises(rh.ModelFileError, match=message):
+            rh.from_r(path, data=data)
 
 
 def test_an_outcome_that_is_no_column_is_named_by_the_user(tmp_path):

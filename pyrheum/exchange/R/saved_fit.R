@@ -60,20 +60,32 @@ with_functions <- function(fit, objects) {
 
 # The rows that were fitted and their model frame, from the first table that gives the fit's own
 # numbers again. A workspace may well hold a later table under the same name.
-training_rows <- function(fit, sources, n, fitted = NULL, predictor = NULL) {
+training_rows <- function(fit, sources, n, fitted, predictor) {
   named <- if (is.name(fit$call$data)) as.character(fit$call$data) else "data"
   tables <- list(fit[["data"]], sources$objects[[named]], get0(named, environment(fit$terms)),
                  fit[["model"]])
-  if (!is.null(sources$given)) tables <- list(sources$given)
+  if (!is.null(sources$given)) tables <- list(as_fitted(fit, sources$given))
   for (table in Filter(is.data.frame, tables)) {
     found <- try(rows_of(fit, as.data.frame(table)), silent = TRUE)
     if (inherits(found, "try-error") || nrow(found$table) != n) next
-    if (is.null(fitted)) return(found)
     again <- try(predictor(found$table) - fitted, silent = TRUE)
     if (is.numeric(again) && isTRUE(diff(range(again)) < 1e-6)) return(found)
   }
   if (!is.null(sources$given)) refuse("data is not the table of ", n, " rows that it was fitted to")
   list(frame = fit[["model"]])
+}
+
+# A table from Python has text or numbers where the fit's had factors.
+as_fitted <- function(fit, table) {
+  for (name in names(table)) {
+    if (!is.null(known <- fit$xlevels[[name]])) {
+      is_ordered <- attr(fit$terms, "dataClasses")[name] %in% "ordered"
+      table[[name]] <- factor(table[[name]], known, ordered = is_ordered)
+    } else if (is.character(table[[name]])) {
+      table[[name]] <- factor(table[[name]])
+    }
+  }
+  table
 }
 
 rows_of <- function(fit, table) {

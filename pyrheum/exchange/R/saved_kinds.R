@@ -37,16 +37,16 @@ read_glm <- function(fit, sources) {
     refuse("its family is ", family, ", and pyrheum has binomial(logit) and gaussian(identity)")
   }
   described <- read_lm(fit, sources)
+  observed <- if (is.null(fit[["model"]])) described$observed else model.response(fit[["model"]])
   type <- attr(fit$terms, "dataClasses")[[1]]
-  if (type %in% c("factor", "ordered") && is.null(described$observed)) {
-    refuse("the file lacks the levels of its outcome. ", give_data)
-  }
+  is_factor <- type %in% c("factor", "ordered")
+  if (is_factor && is.null(observed)) refuse("the file lacks its outcome's levels. ", give_data)
   y <- if (is.null(fit$y)) fit$fitted.values + residuals(fit, "response") else fit$y
   is_grouped <- startsWith(type, "nmatrix") || any(abs(y - round(y)) > 1e-8)
   sizes <- if (is_grouped) fit$prior.weights else fit$prior.weights > 0
   if (fit$family$family != "binomial") described["covariance"] <- list(NULL)
   labels <- if (type == "logical") c(FALSE, TRUE) else c("0", "1")
-  if (is.factor(described$observed)) labels <- levels(droplevels(described$observed))
+  if (is_factor) labels <- unique(as.character(observed)[sizes][order(y[sizes])])
   if (is_grouped) described["rows"] <- list(NULL)
   c(described, list(
     family = "logistic", labels = labels, grouped = is_grouped, patients = round(sum(sizes)),
@@ -168,7 +168,12 @@ read_lda <- function(fit, sources) {
   } else {
     own <- fit <- with_functions(fit, sources$objects)
   }
-  described <- regression(fit, training_rows(fit, sources, fit$N), fit$scaling)
+  means <- function(table) {
+    class <- factor(eval(fit$terms[[2]], table, environment(fit$terms)), names(fit$prior))
+    x <- plain_matrix(fit, table)
+    rowsum(x[, colnames(x) != "(Intercept)", drop = FALSE], class) / c(fit$counts)
+  }
+  described <- regression(fit, training_rows(fit, sources, fit$N, fit$means, means), fit$scaling)
   c(described, fit[c("counts", "prior", "means", "scaling", "svd")], list(
     labels = names(fit$prior), n = fit$N,
     predictions = predict(own, described$made_up[-1])$posterior[, 2]
@@ -189,11 +194,17 @@ read_randomForest <- function(fit, sources) {
     if (is.null(response)) response <- match.call(function(x, y, ...) NULL, fit$call)$y
     fit <- with_terms(fit, setNames(types, names), response)
   }
-  rows <- training_rows(fit, sources, length(fit$y))
+  fit$xlevels <- levels
+  codes <- function(table) match(eval(fit$terms[[2]], table, environment(fit$terms)), fit$classes)
+  rows <- training_rows(fit, sources, length(fit$y), match(fit$y, fit$classes), codes)
   # From a formula, an ordered factor or a text is kept only as its codes.
   for (name in setdiff(intersect(names, names(rows$table)), names(levels))) {
     column <- rows$table[[name]]
-    if (is.factor(column) || is.character(column)) {
+    type <- attr(fit$terms, "dataClasses")[name]
+    if (type %in% "ordered" && !is.ordered(column)) {
+      refuse("'", name, "' was an ordered factor, so data needs it as an ordered Categorical")
+    }
+    if (type %in% c("ordered", "character")) {
       levels[[name]] <- levels(as.factor(column))
       attr(fit$terms, "dataClasses")[[name]] <- "ordered"
     }

@@ -1,8 +1,9 @@
 # A fit's formula in plain data, and made-up rows on which R's answers can be compared with ours.
 
 factor_makers <- c("factor", "as.factor", "ordered", "as.ordered", "relevel", "C")
+comparisons <- c("<", "<=", ">", ">=", "==", "!=", "%in%", "&", "|", "!")
 function_of <- function(call) if (is.call(call)) sub(".*:", "", deparse1(call[[1]])) else ""
-written <- function(code) gsub("\\b(splines|survival|rms|stats|base)::", "", deparse1(code))
+written <- function(code) gsub("\\b(splines|survival|rms|stats|base)::", "", deparse1(code, backtick = TRUE))
 
 # The part of a variable that comes from the patient, without options such as knots and labels.
 core <- function(code) {
@@ -57,6 +58,7 @@ described_terms <- function(fit, levels, rows, width, pools = list()) {
   for (name in setdiff(unlist(lapply(fitted, columns_of)), names(made_up))) {
     made_up[[name]] <- if (is.null(levels[[name]])) 0 else factor(levels[[name]][1], levels[[name]])
   }
+  outcome <- if (length(fit$terms[[2]]) == 2) factor_column(fit$terms[[2]])  # As in factor(low).
   list(
     variables = lapply(used, function(i) described_variable(variables[[i]], fitted[[i]])),
     terms = lapply(members, match, used),
@@ -64,7 +66,7 @@ described_terms <- function(fit, levels, rows, width, pools = list()) {
     levels = lapply(values, function(x) if (is.logical(x)) x else as.character(x)),
     ordered = as.character(names(Filter(is.ordered, values))),
     made_up = made_up,
-    response = if (attr(fit$terms, "response")) written(fit$terms[[2]]) else "",
+    response = written(if (is.null(outcome)) fit$terms[[2]] else as.name(outcome)),
     rows = rows$table[intersect(c(all.vars(fit$terms[[2]]), names(made_up)), names(rows$table))]
   )
 }
@@ -90,6 +92,8 @@ described_variable <- function(variable, fitted) {
     learnt <- Filter(is.numeric, as.list(fitted)[c("center", "scale")])
     if (length(learnt)) state <- modifyList(list(center = 0, scale = 1), learnt)
     plain <- call("scale", x)
+  } else if (name %in% c("as.numeric", "as.integer") && function_of(x) %in% comparisons) {
+    plain <- call("ifelse", x, 1, 0)
   } else if (name == "cut") {
     plain <- plain_cut(match.call(cut.default, spelt_out(fitted)))
   } else if (!is.null(column <- factor_column(fitted))) {

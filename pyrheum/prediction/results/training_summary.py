@@ -65,6 +65,9 @@ def count_trained(
     """Count the rows that a pipeline was trained on, unless chance explains those that match."""
     new, n = _hashes(values, y, pipeline), len(y)
     if isinstance(training, TrainingSummary):
+        if training.checksum is None:  # Another cohort hardly ever has both its size and events.
+            counts = pipeline.model.outcome.counts(y)
+            return n if counts and (n, counts) == (training.n, training.counts) else 0
         return n if (n, _checksum(new)) == (training.n, training.checksum) else 0
     old = _hashes(training.values, training.y, pipeline)
     matched = int(pd.Index(new).isin(old).sum())

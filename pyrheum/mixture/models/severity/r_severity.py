@@ -31,7 +31,7 @@ total <- function(members, signs, centres) {
 }"""
 _SEVERITIES = """\
 if (severity) {
-  posterior <- proportions(exp(log_joint - apply(log_joint, 1, max)), 1)
+  posterior <- prop.table(exp(log_joint - apply(log_joint, 1, max)), 1)
   found <- do.call(cbind, lapply(seq_along(domains), function(d) {
     origins[d] + units[d] * rowSums(posterior * pyrheum_integral(items, tree, means, n, d))
   }))

@@ -30,7 +30,7 @@ pyrheum_integral <- function(items, tree, means, n, domain = NULL) {
       parent <- tree$parents[node]
       gaps <- outer(grids[[node]], tree$ties[node] * grids[[parent]], "-")
       chances <- exp(-gaps^2 / (2 * (1 - tree$ties[node]^2))) + 1e-20
-      up[[parent]] <- up[[parent]] * (up[[node]] %*% proportions(chances, 2))
+      up[[parent]] <- up[[parent]] * (up[[node]] %*% prop.table(chances, 2))
     }
     list(total = c(up[[length(up)]]), scale = scale)
   }
