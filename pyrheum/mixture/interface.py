@@ -84,6 +84,14 @@ class Parameters(ABC):
         """
         raise DataError(f"The {self.name} model cannot be written in R.")
 
+    def term_words(self, codebook: Codebook) -> pd.DataFrame:
+        """Give the ``item`` in words, and whether it ``is_share``, of each term worth showing.
+
+        The index has the terms' positions.
+        """
+        words = [f"{codebook.variable(item)}: {level}" for item, level in self.terms()]
+        return pd.DataFrame({"item": words, "is_share": False})
+
     def traits(self, codebook: Codebook) -> Traits:
         """Return what the classes are like, in real units."""
         return Traits([], np.empty((self.k, 0)), np.empty((self.k, 0)))

@@ -40,7 +40,7 @@ def test_outcomes_are_unbiased_in_a_cohort_with_other_shares(saved, tmp_path):
 def test_classes_of_noise_are_not_found_again():
     noise = pd.DataFrame(np.random.default_rng(0).integers(2, size=(300, 20)))
     halves = rh.lca(noise, 2, starts=1).replicate(times=3, starts=3)
-    assert halves.headline().startswith("Found again in disjoint halves: 0 of 2 classes")
+    assert halves.answer().conclusion == "None of the 2 classes is found again in disjoint halves."
     assert halves.glance()["n"][0] == 150
     assert abs(halves.adjusted_rand) < 0.2
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.figures import GREY, PALETTE
-from pyrheum.mixture.figures.class_axes import class_title, panels
+from pyrheum.mixture.figures.class_axes import PAGE_HEIGHT, PAGE_WIDTH, class_title, panels, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +17,8 @@ _ACROSS = 4
 
 
 def size_of(classes: pd.Index) -> tuple[float, float]:
-    return 0.8 + 2.2 * min(len(classes), _ACROSS), 0.6 + 2.3 * -(-len(classes) // _ACROSS)
+    across, rows = min(len(classes), _ACROSS), -(-len(classes) // _ACROSS)
+    return min(0.8 + 2.0 * across, PAGE_WIDTH), min(0.5 + 1.9 * rows, PAGE_HEIGHT)
 
 
 def draw_two_profiles(ax: Axes, traits: pd.DataFrame) -> None:
@@ -29,7 +30,7 @@ def draw_two_profiles(ax: Axes, traits: pd.DataFrame) -> None:
         panel.axline((0, 0), slope=1, color=GREY, lw=0.8, ls="--")
         second, colour = own["first_z"] + own["shift"], PALETTE[c % len(PALETTE)]
         panel.plot(own["first_z"], second, "o", ms=3, alpha=0.7, color=colour)
-        panel.set(title=class_title(name), xlabel="First fit")
+        panel.set(title=wrapped(class_title(name), 16, 2), xlabel="First fit")
     for panel in grid.flat[len(classes) :]:
         panel.set_axis_off()
     for panel in grid[:, 0]:

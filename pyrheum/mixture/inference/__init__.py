@@ -7,8 +7,10 @@ adjusting.py          the covariates and treatment that a comparison allows for
 class_outcomes.py     ``outcomes``, from class_means.py, contrasts.py and permutation_test.py
 class_covariates.py   ``covariates``, from class_odds.py
 one_step.py           both by refitting instead, for the independent model alone
-estimates.py          the result of all those
-class_survival.py     ``survival``, from class_hazards.py and corrected_curves.py
+estimates.py          the base of their results: outcome_result.py, covariate_result.py and
+                      bootstrap_results.py, which draw conclusions through findings.py
+class_survival.py     ``survival``, from class_hazards.py and corrected_curves.py; its result
+                      is in survival_result.py
 class_quality.py      ``quality``
 matched_fits.py       the agreement of two fits, for ``replicate``
 """

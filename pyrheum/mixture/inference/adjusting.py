@@ -9,11 +9,13 @@ import pandas as pd
 
 from pyrheum.core.arguments import column_name, names_in
 from pyrheum.core.arrays import Floats, Integers, Mask
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, FitError, quoted
 from pyrheum.data.coding import read_factor
 from pyrheum.data.levels import level_name
 from pyrheum.data.tables import require_columns
 from pyrheum.formula.covariates import design_matrix
+from pyrheum.formula.term_words import whole_term_words
 from pyrheum.mixture.inference.membership import Membership
 
 _MOST_ARMS, _MOST_TERMS = 10, 200
@@ -30,6 +32,8 @@ class Adjusters:
     terms: list[str]
     arm: Integers
     arms: list[Any]
+    name_words: list[str]  # The names and terms, for a reader.
+    term_words: list[str]
 
     @classmethod
     def read(
@@ -40,6 +44,7 @@ class Adjusters:
         adjust: Any,
         treatment: Hashable | None,
         outcomes: Collection[Hashable],
+        codebook: Codebook,
     ) -> Self:
         """Keep, of the patients who have the outcome, those who have these too."""
         arms: list[Any] = [None]
@@ -52,10 +57,13 @@ class Adjusters:
             kept, taken = kept & (factor.codes >= 0), [*taken, treatment]
         membership.refuse_items([*names_in(adjust), *taken])
         values, names, terms = np.empty((kept.sum(), 0)), [], []
+        words: tuple[list[str], list[str]] = [], []
         if names_in(adjust):
             exclude = [*taken, *membership.formed_by]
             matrix = design_matrix(adjust, table, rows=kept, exclude=exclude, level_format="{}[{}]")
             kept, values, names, terms = matrix.used, matrix.values, matrix.names, [*matrix.terms]
+            whole_terms = whole_term_words(matrix.design, codebook)
+            words = matrix.words(codebook), [whole_terms[term] for term in terms]
         if len(names) > _MOST_TERMS:
             raise DataError(f"adjust has {len(names):,} terms, and the limit is {_MOST_TERMS}.")
         membership.require_each_class(kept, [*taken, *terms])
@@ -65,7 +73,7 @@ class Adjusters:
             _check_arms(membership, kept, treatment, arm, arms)
         units = np.where(values.std(axis=0) > 0, values.std(axis=0), 1)
         values = (values - values.mean(axis=0)) / units
-        read = cls(kept, values, units, names, terms, arm[: len(values)], arms)
+        read = cls(kept, values, units, names, terms, arm[: len(values)], arms, *words)
         read._refuse_redundant()
         return read
 
@@ -80,6 +88,13 @@ class Adjusters:
 
     def arm_terms(self, treatment: Hashable) -> list[str]:
         return [f"{treatment}[{level_name(arm)}]" for arm in self.arms[1:]]
+
+    def arm_words(self, treatment: Hashable | None, codebook: Codebook) -> dict[Hashable, str]:
+        """Name every arm for a reader, or none if there is no treatment."""
+        if treatment is None:
+            return {}
+        yes_no = set(self.arms) == {0, 1}
+        return {arm: codebook.level(treatment, arm, yes_no=yes_no) for arm in self.arms}
 
     def _refuse_redundant(self) -> None:
         triangle = np.asarray(np.linalg.qr(self.design, mode="r"))

@@ -9,9 +9,11 @@ import pandas as pd
 
 from pyrheum.core.arguments import proportion, whole_number
 from pyrheum.core.arrays import Floats
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import FitError
 from pyrheum.core.parallel import run_tasks
+from pyrheum.mixture.inference.bootstrap_results import ClassIntervals, RatioTests
 from pyrheum.mixture.inference.estimates import Estimates
 from pyrheum.mixture.interface import REFIT_TOLERANCE, Mixture, Parameters
 from pyrheum.mixture.search.best_start import MOST_STARTS, base_seed, search, stream
@@ -36,10 +38,9 @@ def likelihood_ratio_test(
         statistic = 2 * (alternative.statistics["log_lik"] - null.statistics["log_lik"])
         p_value = (np.sum(simulated >= statistic - REFIT_TOLERANCE) + 1) / (len(simulated) + 1)
         rows.append((k, statistic, np.quantile(simulated, 0.95), p_value))
-    return Estimates(
+    return RatioTests(
         settings=settings,
         left_out=mixture.roster.left_out(),
-        title="Bootstrap likelihood-ratio test of k classes against k - 1",
         table=pd.DataFrame(rows, columns=["k", "statistic", "critical_value", "p_value"]),
         overall={"n": round(mixture.roster.n), "times": settings["times"]},
         remarks=remarks,
@@ -50,6 +51,7 @@ def standard_errors(
     mixture: Mixture,
     fitted: Parameters,
     classes: pd.Index,
+    codebook: Codebook,
     settings: dict[str, Any],
     n_jobs: int | None,
 ) -> Estimates:
@@ -61,10 +63,11 @@ def standard_errors(
     terms = pd.DataFrame([(None, "share"), *fitted.terms()], None, ["item", "level"], object)
     table = classes.to_frame(index=False).merge(terms, how="cross")
     spread = {"std_error": replicates.std(axis=0, ddof=1), "conf_low": low, "conf_high": high}
-    return Estimates(
+    return ClassIntervals(
         settings=settings,
         left_out=mixture.roster.left_out(),
-        title=f"Bootstrap standard errors of {fitted.k} latent classes",
+        codebook=codebook,
+        terms=fitted.term_words(codebook),
         table=table.assign(estimate=_estimates(fitted), **spread),
         overall={"n": round(mixture.roster.n), "times": settings["times"]},
         remarks=_unfitted(replicates, fitted.k, settings),

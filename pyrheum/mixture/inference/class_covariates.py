@@ -10,12 +10,12 @@ import scipy
 from pyrheum.core.arguments import names_in, one_of, proportion
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.errors import DataError, FitError, quoted
-from pyrheum.core.figures import Plot
+from pyrheum.data.declarations import codebook_of
 from pyrheum.formula.covariates import DesignMatrix, design_matrix
-from pyrheum.mixture.figures.class_axes import class_title
-from pyrheum.mixture.figures.estimate_figures import forest_plot
+from pyrheum.formula.term_words import whole_term_words
 from pyrheum.mixture.inference import one_step
 from pyrheum.mixture.inference.class_odds import ClassOdds, evidence_in
+from pyrheum.mixture.inference.covariate_result import ClassOddsRatios
 from pyrheum.mixture.inference.estimates import Estimates
 from pyrheum.mixture.inference.membership import METHODS, Membership
 from pyrheum.mixture.inference.misclassification import Correction
@@ -61,31 +61,19 @@ def covariates(
     estimates = wald_table(terms * (k - 1), estimate, std_error, level, ratio="odds_ratio")
     estimates.insert(0, "class", membership.classes[others].repeat(len(terms)))
     reference = membership.classes.tolist()[base]
-    return Estimates(
+    codebook = membership.codebook | codebook_of(data)
+    whole_terms = whole_term_words(matrix.design, codebook)
+    return ClassOddsRatios(
         settings={"columns": variables, "reference": reference, "method": method, "level": level},
         left_out=membership.left_out(kept, "a covariate is missing"),
-        title=f"Log odds of each class against class {reference} ({METHODS[method]})",
+        codebook=codebook,
         table=estimates,
         overall={"n": len(design), "method": method, "converged": odds.converged, **criteria},
         tests=tests,
-        figures=_forest(estimates, reference, level),
-        remarks=([] if odds.converged else ["The fit did not converge."]) + membership.remarks,
+        column_words=matrix.words(codebook),
+        term_words=[whole_terms[term] for term in matrix.terms],
+        remarks=membership.remarks,
     )
-
-
-def _forest(estimates: pd.DataFrame, reference: Hashable, level: float) -> dict[str, Plot]:
-    rows = estimates[estimates["term"] != "(Intercept)"]
-    rows = rows.iloc[np.argsort(pd.factorize(rows["term"])[0], kind="stable")]
-    against = class_title(reference)
-    table = rows.assign(
-        term=[
-            f"{term}: {class_title(x)} vs {against}" for x, term in rows[["class", "term"]].values
-        ],
-        estimate=rows["odds_ratio"],
-        conf_low=rows["odds_ratio_low"],
-        conf_high=rows["odds_ratio_high"],
-    )
-    return forest_plot("odds_ratios", table, "Odds ratio", f"{100 * level:g}%")
 
 
 def _standardised(matrix: DesignMatrix) -> tuple[Floats, Floats]:

@@ -10,17 +10,19 @@ import pandas as pd
 
 from pyrheum.core.arguments import names_in, one_of, proportion
 from pyrheum.core.arrays import Floats, Mask
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.data.coding import read_variable
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.levels import Factor
 from pyrheum.data.tables import require_columns
-from pyrheum.mixture.figures.estimate_figures import means_plot
 from pyrheum.mixture.inference import one_step
 from pyrheum.mixture.inference.adjusting import Adjusters
 from pyrheum.mixture.inference.class_means import ClassMeans
 from pyrheum.mixture.inference.contrasts import contrasted, holm, pairs_of
 from pyrheum.mixture.inference.estimates import Estimates
 from pyrheum.mixture.inference.membership import METHODS, Membership
+from pyrheum.mixture.inference.outcome_result import ClassOutcomes, TermWords
 from pyrheum.mixture.inference.permutation_test import equal_means, equal_shares, no_effect
 
 _MOST_LEVELS, _MOST_CATEGORIES = 20, 100  # As for items: more are an id or a measurement.
@@ -47,12 +49,13 @@ def outcomes(
         raise DataError("adjust= and treatment= need method='three_step'.")
     require_columns(table, columns)
     against = None if reference is None else membership.position(reference)
-    each = []
+    each, codebook, words = [], membership.codebook | codebook_of(data), {}
     for name in columns:
         kept, terms, values = _read_outcome(table[name])
-        adjusters = Adjusters.read(membership, table, kept, adjust, treatment, [name])
+        adjusters = Adjusters.read(membership, table, kept, adjust, treatment, [name], codebook)
         if (adjusters.kept != kept).any():
             _, terms, values = _read_outcome(table[name][adjusters.kept])
+        words |= _term_words(table[name][adjusters.kept], codebook)
         each.append(_Outcome(membership, adjusters, name, terms, values, method, level))
 
     def stacked(tables: Any) -> pd.DataFrame:
@@ -61,19 +64,20 @@ def outcomes(
     estimates, terms = stacked(one.table() for one in each), each[0].adjusters.terms
     anything = np.any([one.adjusters.kept for one in each], axis=0)
     plain = not terms and treatment is None
-    title = "Outcomes by class" + ("" if treatment is None else f" and {treatment}")
-    title += f", adjusted for {', '.join(terms)}" if terms else ""
+    arms = {x: y for one in each for x, y in one.adjusters.arm_words(treatment, codebook).items()}
     options = {"adjust": terms or None, "treatment": treatment, "reference": reference}
-    return Estimates(
+    return ClassOutcomes(
         settings={"columns": columns, **options, "method": method, "level": level},
         left_out=membership.left_out(anything, "no outcome" if plain else "a value is missing"),
-        title=f"{title} ({METHODS[method]})",
+        codebook=codebook,
         table=estimates,
         overall={"n": len(table), "method": method},
         tests=stacked(one.tests(treatment) for one in each),
         contrasts=stacked(one.contrasts(against) for one in each),
         effects=None if treatment is None else stacked(one.effects() for one in each),
-        figures={"means": means_plot(estimates, f"{100 * level:g}%", treatment)},
+        term_words=words,
+        arm_words=arms,
+        adjusted_for=each[0].adjusters.term_words,
         remarks=membership.remarks,
     )
 
@@ -96,6 +100,17 @@ def _read_outcome(column: pd.Series) -> tuple[Mask, list[str], Floats]:
     if not np.any(values != values[:1]):
         raise DataError(f"Column {column.name!r} does not vary among the patients who have it.")
     return kept, terms, values
+
+
+def _term_words(column: pd.Series, codebook: Codebook) -> TermWords:
+    """Word the terms worth showing. Of two levels, the first only mirrors the second."""
+    name, variable = column.name, read_variable(column)
+    if isinstance(variable, Factor):
+        shown = variable.levels[1 if len(variable.levels) == 2 else 0 :]
+        return {(name, str(level)): (codebook.condition(name, level), True) for level in shown}
+    if np.isin(variable, [0, 1]).all():
+        return {(name, "mean"): (codebook.condition(name, 1, yes_no=True), True)}
+    return {(name, "mean"): (codebook.variable(name), False)}
 
 
 @dataclass(frozen=True)

@@ -7,21 +7,22 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from pyrheum.core.errors import quoted
-from pyrheum.core.result import Result
-from pyrheum.mixture.figures.class_axes import class_heading
+from pyrheum.core.account import Answer, Step, Topic
+from pyrheum.core.prose import percent_text
+from pyrheum.mixture.figures.class_axes import class_title
 from pyrheum.mixture.inference.membership import Membership
 from pyrheum.mixture.models.item_model import ItemMixture
+from pyrheum.mixture.wording.side_by_side import ClassResult, class_by_class
+from pyrheum.mixture.wording.trust import LEAST_CERTAINTY, classes_text
 
 SURE = 0.8
-# The usual rules of thumb (Nagin 2005).
-_LEAST_POSTERIOR, _LEAST_ODDS = 0.7, 5
+_LEAST_ODDS = 5  # The usual rule of thumb (Nagin 2005).
 # Patients for each cell of the table of answers: for G² to mean anything, and for its p-value.
 _FOR_STATISTIC, _FOR_P_VALUE = 0.1, 5
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Quality(Result):
+class Quality(ClassResult):
     """What ``quality`` returns. ``tidy()`` has a row per class, and ``glance()`` has G².
 
     Attributes
@@ -68,14 +69,9 @@ class Quality(Result):
             "error_rate": np.nansum(assigned * wrong) / n,
         }
         fit, remarks = _goodness_of_fit(membership)
-        if k > 1 and len(weak := classes[~((right >= _LEAST_POSTERIOR) & (odds >= _LEAST_ODDS))]):
-            remarks.insert(
-                0,
-                f"Labels are doubtful in class {quoted(weak)}: the mean posterior is under "
-                f"{_LEAST_POSTERIOR}, or the odds of a correct label are under {_LEAST_ODDS}.",
-            )
         return cls(
             left_out=mixture.roster.left_out(),
+            codebook=membership.codebook,
             table=pd.DataFrame(columns),
             classification=pd.DataFrame(matrix, classes.rename("label"), classes),
             overall=overall | fit,
@@ -89,20 +85,54 @@ class Quality(Result):
         return pd.DataFrame([self.overall])
 
     def headline(self) -> str:
-        wrong, n = self.overall["error_rate"], self.overall["n"]
-        return f"By the model's own reckoning, {wrong:.1%} of {n:,} patients have the wrong label"
+        return f"How surely {self.overall['n']:,} patients are assigned to their classes"
+
+    def answer(self) -> Answer:
+        table, wrong = self.table, percent_text(self.overall["error_rate"], 1)
+        if len(table) == 1:
+            return Answer("There is only one class, so every patient is in it.")
+        sure = (table["mean_posterior"] >= LEAST_CERTAINTY) & (table["odds_correct"] >= _LEAST_ODDS)
+        doubtful = (
+            f"Assignment to {classes_text(table['class'][~sure])} is doubtful: the certainty is "
+            f"under {LEAST_CERTAINTY:.0%}, or the odds of being right are under {_LEAST_ODDS}."
+        )
+        return Answer(
+            f"By the model's own reckoning, {wrong} of patients are in the wrong class.",
+            [] if sure.all() else [doubtful],
+            ["This does not show that they are subgroups: slices of severity can be as clear."],
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        matrix = self.classification.rename(columns=class_heading).round(3).reset_index()
+        classes, overall = self.classification.columns, self.glance().dropna(axis=1)
+        if len(classes) == 1:
+            return {"The fit as a whole": overall}
+        matrix = class_by_class(pd.DataFrame({"assigned_to": classes.map(class_title)}), classes)
         return {
-            f"Classification by class (sure is a posterior over {SURE})": self.table,
-            "Mean posterior of each class, by label": matrix.rename_axis(columns=None),
-            "Overall": self.glance().dropna(axis=1),
+            "How surely each class is assigned": self.table,
+            "Where each class's patients may belong": matrix.assign(
+                probability=self.classification.to_numpy().ravel()
+            ),
+            "The fit as a whole": overall,
         }
 
     def notes(self) -> list[str]:
-        caution = "Sure labels do not show that classes are real: slices of severity have them too."
-        return [*super().notes(), *self.remarks, caution]
+        return [*super().notes(), *self.remarks]
+
+    def methods(self) -> list[Step]:
+        steps = []
+        if len(self.table) > 1:
+            steps.append(
+                Step(
+                    "Assignment was judged by entropy, and by each class's mean posterior "
+                    "probability and odds of correct classification."
+                )
+            )
+        if not np.isnan(self.overall["g_squared"]):
+            steps.append(Step("The model was compared with the table of all answers by G²."))
+        return steps
+
+    def topics(self) -> set[Topic]:
+        return {Topic.ENTROPY} if len(self.table) > 1 else set()
 
 
 def _goodness_of_fit(membership: Membership) -> tuple[dict[str, float], list[str]]:

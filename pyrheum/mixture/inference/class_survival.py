@@ -1,107 +1,35 @@
 """Time to an event by class, with curves and hazard ratios corrected for misclassification."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from pyrheum.core.arguments import column_name
+from pyrheum.core.arguments import column_name, listed
 from pyrheum.core.arrays import Floats
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, FitError
-from pyrheum.core.figures import Plot
-from pyrheum.core.result import Result
+from pyrheum.core.prose import joined
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.follow_up import read_follow_up
 from pyrheum.data.tables import require_columns
 from pyrheum.mixture.figures.class_axes import class_title
-from pyrheum.mixture.figures.estimate_figures import forest_plot
 from pyrheum.mixture.inference.adjusting import Adjusters
 from pyrheum.mixture.inference.class_hazards import ClassHazards, Exposure
 from pyrheum.mixture.inference.class_odds import evidence_in
 from pyrheum.mixture.inference.corrected_curves import corrected_curves
 from pyrheum.mixture.inference.membership import Membership
+from pyrheum.mixture.inference.survival_result import ClassSurvival
 from pyrheum.regression.wald import wald_table
 from pyrheum.stats.intervals import normal_quantile
-from pyrheum.stats.survival_figures import draw_curves
 
 _RUNAWAY = 30  # A log ratio whose standard error is past this has no finite estimate.
 _EVENTS_PER_TERM = 5  # With fewer, Wald's limits no longer hold their level.
 _MOST_CELLS = 100_000_000  # Patients times classes times terms.
 _COLUMNS = {"term": "term", "ratio": "estimate", "ratio_low": "conf_low", "ratio_high": "conf_high"}
 _COLUMNS |= {"estimate": "log_ratio"} | {x: x for x in ("std_error", "statistic", "p_value")}
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class ClassSurvival(Result):
-    """What ``classes.survival`` returns.
-
-    Attributes
-    ----------
-    hazard_ratios : DataFrame
-        A row per term: the ratio and its limits, then the log ratio and its Wald test.
-    tests : DataFrame
-        Likelihood-ratio tests of the classes and, with a treatment, of class by treatment.
-    effects : DataFrame
-        With a treatment: each arm's hazard ratio against the first, in each class.
-    curves : DataFrame
-        A row per class and time: the share free of the event or, with competing events, its
-        cumulative incidence. They are not adjusted, and end where too few patients remain.
-    """
-
-    _brief_tables = None
-
-    hazard_ratios: pd.DataFrame
-    tests: pd.DataFrame
-    effects: pd.DataFrame | None
-    curves: pd.DataFrame
-    competing: bool
-    overall: dict[str, Any]
-    remarks: list[str]
-
-    def tidy(self) -> pd.DataFrame:
-        return self.hazard_ratios.copy()
-
-    def glance(self) -> pd.DataFrame:
-        return pd.DataFrame([self.overall])
-
-    def headline(self) -> str:
-        events, n, p_value = (self.overall[name] for name in ("events", "n", "p_value"))
-        test = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-        return (
-            f"Time to {self.settings['status']} by class, corrected for misclassification: "
-            f"{events:,} of {n:,} patients had the event; {test}"
-        )
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        kind = "Cause-specific hazard ratios" if self.competing else "Hazard ratios"
-        tables = {f"{kind}, against {class_title(self.settings['reference'])}": self.hazard_ratios}
-        if self.effects is not None:
-            tables[f"Hazard ratios of {self.settings['treatment']} in each class"] = self.effects
-        return tables | {"Tests that the classes are alike": self.tests}
-
-    def notes(self) -> list[str]:
-        return [*super().notes(), *self.remarks]
-
-    def plots(self) -> dict[str, Plot]:
-        limits, k = f"{100 * self.settings['level']:g}%", self.curves["class"].nunique()
-        caption = f"Corrected curves with {limits} limits. Numbers at risk are estimates."
-        plots = {"curves": Plot(ClassSurvival._draw_curves, caption, (7.0, 4.2 + 0.18 * k))}
-        plots |= forest_plot("hazard_ratios", self.hazard_ratios, "Hazard ratio", limits)
-        if self.effects is not None:
-            titles = [f"{class_title(x)}: {y}" for x, y in self.effects[["class", "term"]].values]
-            plots |= forest_plot(
-                "effects", self.effects.assign(term=titles), "Hazard ratio", limits
-            )
-        return plots
-
-    def _draw_curves(self, ax: Any, **options: Any) -> None:
-        groups = [class_title(name) for name in self.curves["class"]]
-        table = self.curves.assign(group=groups, n_censor=0)
-        draw_curves(table, ax, rising=self.competing, **options)
-        share = "Cumulative incidence" if self.competing else "Share event-free"
-        ax.set(xlabel=str(self.settings["time"]), ylabel=f"{share} ({self.settings['status']})")
 
 
 def survival(membership: Membership, data: Any, settings: dict[str, Any]) -> ClassSurvival:
@@ -111,27 +39,30 @@ def survival(membership: Membership, data: Any, settings: dict[str, Any]) -> Cla
     time, status = outcome = [column_name(settings[name], name) for name in ("time", "status")]
     require_columns(table, outcome)
     follow_up = read_follow_up(table[time], table[status], event=settings["event"])
+    codebook = membership.codebook | codebook_of(data)
     adjust, treatment = settings["adjust"], settings["treatment"]
-    adjusters = Adjusters.read(membership, table, follow_up.known, adjust, treatment, outcome)
+    adjusters = Adjusters.read(
+        membership, table, follow_up.known, adjust, treatment, outcome, codebook
+    )
     follow_up = follow_up.among(adjusters.kept)
     if not (event := follow_up.cause == 1).any():
         raise FitError("No patient has the event, so there are no hazard ratios.")
 
     models = _Models(membership, adjusters, Exposure(follow_up.time, event), settings["level"])
     ratios, effects, tests, converged = models.tabulated(reference, treatment)
-    remarks = [] if converged else ["The fit did not converge."]
+    cautions, remarks = [] if converged else ["The Cox model did not converge."], []
     if pd.concat([ratios, effects])["estimate"].isna().any():
         remarks.append(
             "A ratio is blank where one side seems to have no events, so that it is zero or "
             "infinite. If that is the reference class, choose another with reference=."
         )
     if event.sum() < _EVENTS_PER_TERM * len(ratios):
-        remarks.append(
+        cautions.append(
             f"There are under five events a term ({event.sum()} for {len(ratios)}), so the ratios "
             "and limits are rough."
         )
     if membership.parameters.traits(membership.codebook).is_course:
-        remarks.append(
+        cautions.append(
             "These classes come from visits. Count time from the last visit that was used: a "
             "patient cannot have been lost before the visits that classify them."
         )
@@ -140,14 +71,41 @@ def survival(membership: Membership, data: Any, settings: dict[str, Any]) -> Cla
     return ClassSurvival(
         settings=settings | {"adjust": adjusters.terms, "reference": classes.tolist()[reference]},
         left_out=membership.left_out(adjusters.kept, "a time, status or covariate is missing"),
+        codebook=codebook,
         hazard_ratios=ratios,
         tests=tests,
         effects=effects,
         curves=corrected_curves(follow_up, posteriors, distortions, classes, z),
         competing=bool(np.any(follow_up.cause > 1)),
         overall={"n": len(event), "events": int(event.sum())} | test,
+        cautions=cautions,
         remarks=[*remarks, *membership.remarks],
+        event_words=_event_words(status, settings["event"], codebook),
+        term_words=_term_words(classes, reference, adjusters, treatment, codebook),
+        adjusted_for=adjusters.term_words,
     )
+
+
+def _event_words(status: Hashable, event: Any, codebook: Codebook) -> str:
+    if event is None:
+        return codebook.variable(status)
+    return joined((codebook.condition(status, x, yes_no=x == 1) for x in listed(event)), "or")
+
+
+def _term_words(
+    classes: pd.Index, reference: int, adjusters: Adjusters, treatment: Any, codebook: Codebook
+) -> list[str]:
+    """Word the hazard ratios: those of the classes, then the arms, then the covariates."""
+    titles, arms = (
+        [*map(class_title, classes)],
+        [*adjusters.arm_words(treatment, codebook).values()],
+    )
+    against = titles.pop(reference)
+    return [
+        *(f"{title} (vs {against})" for title in titles),
+        *(f"{codebook.variable(treatment)}: {arm} (vs {arms[0]})" for arm in arms[1:]),
+        *adjusters.name_words,
+    ]
 
 
 class _Models:

@@ -18,7 +18,7 @@ from pyrheum.mixture.inference.class_odds import ClassOdds, evidence_in
 from pyrheum.mixture.inference.misclassification import Correction, correction
 from pyrheum.mixture.interface import Mixture, Parameters
 
-METHODS = {"three_step": "bias-corrected three-step", "one_step": "one-step"}
+METHODS = ["three_step", "one_step"]
 _MOST_CELLS = 1_000_000_000
 
 

@@ -75,19 +75,27 @@ class ItemParameters(Parameters):
         counts["measurement"] = len(items.continuous) - len(items.counts)
         return joined(counted(n, kind) for kind, n in counts.items() if n)
 
-    def tables(self, classes: pd.Index, codebook: Codebook) -> dict[str, pd.DataFrame]:
-        items, profiles, tables = self.items, self.profiles(), {}
+    def term_words(self, codebook: Codebook) -> pd.DataFrame:
+        items = self.items
         # The lower of two levels has only what the higher leaves.
-        shown = {
-            first + code: answer_words(name, levels, level, codebook)
+        words = {
+            first + code: (answer_words(name, levels, level, codebook), True)
             for first, (name, levels) in zip(items.first_levels, items.levels.items(), strict=True)
             for code, level in enumerate(levels)
             if code or len(levels) != 2
         }
-        if shown:
-            answers = class_by_class(pd.DataFrame({"item": [*shown.values()]}), classes)
-            shares = profiles.probabilities[:, list(shown)].T.ravel().round(4)
-            tables["The answers of each class"] = answers.assign(proportion=shares)
+        moments = [f"{codebook.variable(x)}: {y}" for x in items.continuous for y in ("mean", "SD")]
+        words |= {j: (each, False) for j, each in enumerate(moments, items.n_levels.sum())}
+        return pd.DataFrame([*words.values()], [*words], ["item", "is_share"])
+
+    def tables(self, classes: pd.Index, codebook: Codebook) -> dict[str, pd.DataFrame]:
+        items, profiles, tables = self.items, self.profiles(), {}
+        if items.levels:
+            terms = self.term_words(codebook)
+            shown = terms.loc[terms["is_share"], ["item"]]
+            shares = profiles.probabilities[:, shown.index].T.ravel().round(4)
+            answers = class_by_class(shown, classes).assign(proportion=shares)
+            tables["The answers of each class"] = answers
         if items.continuous:
             names = pd.DataFrame({"item": [*map(codebook.variable, items.continuous)]})
             moments = {"mean": profiles.means.T.ravel(), "sd": profiles.sds.T.ravel()}

@@ -182,8 +182,9 @@ class LatentClasses(Classified, ClassModel):
         and its classes are matched to these. A share's row has the level "share" and no item.
         """
         settings = {"times": times, "level": level, "starts": starts, "seed": deepcopy(seed)}
-        mixture, parameters = self.mixture, self.parameters
-        return bootstraps.standard_errors(mixture, parameters, self.classes, settings, n_jobs)
+        return bootstraps.standard_errors(
+            self.mixture, self.parameters, self.classes, self.codebook, settings, n_jobs
+        )
 
     def _traits(self, domains: Domains | None = None, level: float | None = None) -> pd.DataFrame:
         table, mixture = super()._traits(domains), self.mixture

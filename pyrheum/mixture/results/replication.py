@@ -1,27 +1,32 @@
 """Whether classes are found again: in a second cohort, or in disjoint halves of the first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core import references
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.codebook import Codebook
-from pyrheum.core.errors import quoted
+from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
-from pyrheum.core.result import Result
-from pyrheum.mixture.figures.class_axes import class_heading
+from pyrheum.core.prose import percent_text
+from pyrheum.mixture.figures.class_axes import class_title
 from pyrheum.mixture.figures.replication_figures import draw_agreement, draw_two_profiles, size_of
 from pyrheum.mixture.inference.matched_fits import MatchedFits
 from pyrheum.mixture.inference.membership import Membership
 from pyrheum.mixture.results.classified import Classified
+from pyrheum.mixture.wording.search_words import seed_text
+from pyrheum.mixture.wording.side_by_side import ClassResult, class_by_class
+from pyrheum.mixture.wording.trust import classes_text
 
 FOUND_AGAIN = 0.7  # A kappa. Two equal classes then trade no more than 15% of their patients.
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Replication(Result):
+class Replication(ClassResult):
     """Two fits that shared no patients. ``tidy()`` has each class's shares and agreement.
 
     Attributes
@@ -105,35 +110,70 @@ class Replication(Result):
         return "disjoint halves"
 
     def headline(self) -> str:
-        k = len(self.classes)
-        return (
-            f"Found again in {self._where}: {k - len(self._lost)} of {k} classes "
-            f"(adjusted Rand index {self.adjusted_rand:z.2f})"
-        )
+        return f"Replication of {len(self.classes)} classes in {self._where}"
+
+    def answer(self) -> Answer:
+        k, lost, same = len(self.classes), self._lost, self.glance()["same_label"].iloc[0]
+        found = k - len(lost)
+        if not len(lost):
+            which = "Both classes are" if k == 2 else f"All {k} classes are"
+        elif found:
+            which = f"Only {found} of the {k} classes {'is' if found == 1 else 'are'}"
+        else:
+            which = f"None of the {k} classes is"
+        details = [
+            f"The two fits put {percent_text(same)} of patients in the same class (adjusted Rand "
+            f"index {self.adjusted_rand:z.2f}, where 0 is chance and 1 is perfect)."
+        ]
+        if found and len(lost):
+            details.append(f"Not found again: {classes_text(lost)}.")
+        if found:
+            details.append(
+                "That does not make them subgroups: slices of severity are found again too."
+            )
+        return Answer(f"{which} found again in {self._where}.", [], details)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        crossed = self.crossed.rename(columns=class_heading).rename_axis(columns=None)
+        crossed = class_by_class(
+            pd.DataFrame({"first": self.classes.map(class_title)}), self.classes
+        )
         return {
             "Each class in both fits": self.tidy(),
-            "Patients by their class in the first fit (rows) and the second": crossed.reset_index(),
-            "Overall": self.glance(),
+            "Patients by their class in both fits": crossed.assign(
+                second=self.crossed.to_numpy().ravel()
+            ),
         }
+
+    def methods(self) -> list[Step]:
+        matched = (
+            "The two fits' classes were matched and compared by the adjusted Rand index, and a "
+            f"class counted as found again if Cohen's kappa for being in it was at least "
+            f"{FOUND_AGAIN}."
+        )
+        starts = self.settings["starts"]
+        search = f"{counted(starts, 'start')}, " if starts else ""
+        refitted = f"{self._refitted} ({search}{seed_text(self.seed)})."
+        return [Step(refitted), Step(matched, [references.HUBERT_1985])]
+
+    @property
+    def _refitted(self) -> str:
+        splits = counted(len(self.splits), "random split")
+        return f"The model was fitted afresh to both halves of the cohort, in {splits}"
 
     def notes(self) -> list[str]:
         notes, indices = super().notes(), [fits.adjusted_rand for fits in self.splits]
-        if len(self._lost):
-            notes.append(
-                f"Not found again, with a kappa under {FOUND_AGAIN}: {quoted(self._lost)}."
-            )
         if len(indices) > 1:
             notes.append(
                 f"Over {len(indices)} splits the index ran from {min(indices):z.2f} to "
                 f"{max(indices):z.2f}. Kappas are medians, and the rest is of the middle split."
             )
-        return [*notes, "Slices of a continuum are found again too. The verdict tells them apart."]
+        return [*notes, f"A class is found again if its kappa is at least {FOUND_AGAIN}."]
 
     def plots(self) -> dict[str, Plot]:
-        profiles = "Each class's means in both fits, in SDs from the first cohort's mean."
+        profiles = (
+            "Each class's means in both fits, in standard deviations from the first cohort's mean. "
+            "Points on the line did not change."
+        )
         agreement = "The second fit's patients, by their class in both fits."
         side = 3 + 0.35 * len(self.classes)
         return {
@@ -141,7 +181,10 @@ class Replication(Result):
                 lambda _, ax: draw_two_profiles(ax, self._traits), profiles, size_of(self.classes)
             ),
             "agreement": Plot(
-                lambda _, ax: draw_agreement(ax, self.crossed), agreement, (side + 1, side)
+                lambda _, ax: draw_agreement(ax, self.crossed),
+                agreement,
+                (side + 1, side),
+                reported=False,
             ),
         }
 
@@ -171,5 +214,10 @@ class SecondCohort(Classified, Replication):
     def _where(self) -> str:
         return f"{self.membership.mixture.roster.n:,.0f} new patients"
 
-    def notes(self) -> list[str]:
-        return [*super().notes(), *self.refitted.doubts()]
+    @property
+    def _refitted(self) -> str:
+        return f"The model classified {self._where}, and was fitted to them afresh"
+
+    def answer(self) -> Answer:
+        doubts = [f"In the new patients: {doubt}" for doubt in self.refitted.doubts()]
+        return replace(super().answer(), cautions=doubts)

@@ -199,6 +199,8 @@ class ReportedClasses(ClassResult):
             return draw_rivals(ax, table.assign(kind=names), "kind", table["chosen"])
 
         caption = "How well each number of classes fits, allowing for its parameters."
+        if by and (meaning := self.headings()[by[0]].meaning):
+            caption += f" The legend says {meaning}."
         return Plot(draw, caption, (5.8, 3.8), reported=table["k"].nunique() > 1)
 
     def methods(self) -> list[Step]:

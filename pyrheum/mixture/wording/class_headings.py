@@ -57,7 +57,51 @@ _PROFILES = {
     "item": Heading("Item"),
     "domain": Heading("Domain"),
     "proportion": Heading("Share of patients", written=percent(1)),
+    "value": Heading("Estimate", written=number_text),
     "mean": Heading("Mean", written=number_text),
     "sd": Heading("SD", "standard deviation", number_text),
 }
-HEADINGS = _FITS | _SUBSAMPLES | _CLASSES | _PROFILES
+_QUALITY = {
+    "odds_correct": Heading(
+        "Odds of being right",
+        "the odds that its patients belong in it, over the odds of a guess; over 5 is good",
+        lambda odds: ">999" if odds > 999 else number_text(odds, 1),
+    ),
+    "share_sure": Heading(
+        "Surely assigned", "patients whose probability of the class is over 80%", percent()
+    ),
+    "missing_answers": Heading("Answers missing", written=percent(1)),
+    "visits": Heading("Mean visits", written=decimals(1)),
+    "assigned_to": Heading("Assigned to"),
+    "probability": Heading("Mean probability", written=percent(1)),
+    "error_rate": Heading("Wrongly assigned", "the share that the model expects", percent(1)),
+    "g_squared": Heading("G²", "the deviance from the table of all answers", decimals(1)),
+    "chi_squared": Heading("Chi-squared", written=decimals(1)),
+}
+_REPLICATION = {
+    "share_first": Heading("Share in the first fit", written=percent()),
+    "share_classified": Heading(
+        "Share classified", "of the second fit's patients, by the first model", percent()
+    ),
+    "share_second": Heading("Share in the second fit", written=percent()),
+    "kappa": Heading("Kappa", "agreement on who is in it; 0 is chance, 1 perfect", _TWO_PLACES),
+    "profile_shift": Heading(
+        "Change of profile", "the typical change of its means, in standard deviations", _TWO_PLACES
+    ),
+    "first": Heading("First fit"),
+    "second": Heading("First fit (rows), second (columns)", written=_COUNT),
+}
+_COMPARISONS = {
+    "outcome": Heading("Outcome"),
+    "arm": Heading("Arm"),
+    "comparison": Heading("Comparison"),
+    "difference": Heading("Difference", written=number_text),
+    "points": Heading("Difference in percentage points", written=lambda x: f"{100 * x:z.1f}"),
+    "p_holm": Heading("Adjusted p", "by Holm's method, for an outcome's comparisons", p_cell),
+    "n": Heading("Patients", written=_COUNT),
+    "statistic": Heading("Test statistic", written=_TWO_PLACES),
+    "critical_value": Heading(
+        "Needed", "the statistic that 5% of samples pass with one class fewer", _TWO_PLACES
+    ),
+}
+HEADINGS = _FITS | _SUBSAMPLES | _CLASSES | _PROFILES | _QUALITY | _REPLICATION | _COMPARISONS

@@ -41,6 +41,12 @@ def in_blocks(table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[np.argsort(places.to_numpy(), kind="stable")].reset_index(drop=True)
 
 
+def with_limits_as(table: pd.DataFrame, names: list[str], measure: str, *more: str) -> pd.DataFrame:
+    """Keep some columns, and call the estimate and its limits by the name of their heading."""
+    renamed = {"estimate": measure, "conf_low": f"{measure}_low", "conf_high": f"{measure}_high"}
+    return table[[*names, *renamed, *more]].rename(columns=renamed).reset_index(drop=True)
+
+
 def side_by_side(
     caption: str,
     table: pd.DataFrame,

@@ -104,6 +104,10 @@ class GrowthParameters(Parameters):
     def estimates(self) -> Floats:
         return self._heights(self._profile_times, 0).reshape(self.k, -1)
 
+    def term_words(self, codebook: Codebook) -> pd.DataFrame:
+        words = [trait.label for trait in self.traits(codebook).each]
+        return pd.DataFrame({"item": words, "is_share": False})
+
     def traits(self, codebook: Codebook) -> Traits:
         basis = self.reading.axis.basis(self._profile_times)
         means, sds = self.class_terms @ basis.T, np.hypot(self._between(basis), self.sds[:, None])

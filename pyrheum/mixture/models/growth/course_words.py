@@ -78,7 +78,12 @@ def curve_terms(axis: TimeAxis, codebook: Codebook) -> list[str]:
 
 def covariate_terms(reading: Reading, codebook: Codebook) -> list[str]:
     """Name the covariates' columns."""
-    return reading.adjustment.names if reading.adjustment else []
+    if reading.adjustment is None:
+        return []
+    from pyrheum.formula.term_words import term_words
+
+    words = term_words(reading.adjustment.design, codebook)
+    return [words[column] for column in reading.adjustment.kept]
 
 
 def scale_notes(reading: Reading, codebook: Codebook) -> list[str]:
