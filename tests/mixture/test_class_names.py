@@ -58,7 +58,9 @@ def test_naming_only_changes_the_reference(fitted):
     ]:
         columns = ["estimate", "std_error"]
         np.testing.assert_allclose(before[columns], after[columns], atol=1e-4)
-    assert odds.plot().get_yticklabels()[0].get_text() == "x: Class 1 vs Class 3"
+    forest = odds.plot()
+    assert forest.get_yticklabels()[0].get_text() == "x, Class 1"
+    assert forest.get_xlabel().startswith("Odds ratio against Class 3")
     contrasts = named.outcomes(data, "x", reference="Mild").contrasts
     assert contrasts[["class", "against"]].values.tolist() == [
         ["Feet", "Mild"],

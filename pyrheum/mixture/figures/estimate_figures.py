@@ -37,7 +37,7 @@ def forest_plot(
 
     def draw(_: object, ax: Axes) -> None:
         draw_ratios(table.assign(term=terms), ax)
-        ax.set_xlabel(f"{ratio} ({limits})")
+        ax.set_xlabel(wrapped(f"{ratio} ({limits})", 36))
 
     height = 0.9 + len(table) * (0.2 + 0.13 * max(term.count("\n") for term in terms))
     return {

@@ -77,7 +77,8 @@ class ClassOddsRatios(Estimates):
         table = rows[_RATIO].set_axis(["estimate", "conf_low", "conf_high"], axis=1)
         caption = f"The odds of each class against {self._reference}."
         limits = interval_name(self.settings["level"])
-        return forest_plot("odds_ratios", table.assign(term=terms), "Odds ratio", limits, caption)
+        ratio = f"Odds ratio against {self._reference}"
+        return forest_plot("odds_ratios", table.assign(term=terms), ratio, limits, caption)
 
     def methods(self) -> list[Step]:
         model = (

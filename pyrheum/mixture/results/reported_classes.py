@@ -18,7 +18,7 @@ from pyrheum.mixture.figures.selection_figures import draw_criteria, draw_rivals
 from pyrheum.mixture.interface import Evidence, Parameters
 from pyrheum.mixture.results.portraits import for_a_report, portraits
 from pyrheum.mixture.wording import search_words, trust
-from pyrheum.mixture.wording.class_lines import class_lines, in_words, sizes_text
+from pyrheum.mixture.wording.class_lines import by_class, class_lines, in_words, sizes_text
 from pyrheum.mixture.wording.side_by_side import ClassResult
 
 _CHECK_FIRST = "Do not take them for subgroups before a check with the patients: ask for .verdict."
@@ -92,10 +92,10 @@ class ReportedClasses(ClassResult):
 
     def sentences(self) -> list[str]:
         """Say, in a sentence for each class, what sets it apart from the others."""
-        classes = self._traits().groupby("class", sort=False) if self.k > 1 else []
+        classes = by_class(self._traits(), self.k) if self.k > 1 else []
         return [
-            f"{class_title(name)} ({share:.0%}): {in_words(rows)}."
-            for (name, rows), share in zip(classes, self.parameters.shares, strict=False)
+            f"{class_title(name)} ({share:.0%}): {in_words(own)}."
+            for name, own, share in zip(self.classes, classes, self.parameters.shares, strict=False)
         ]
 
     def headline(self) -> str:

@@ -1,13 +1,15 @@
-"""What sets a class apart, in words. Each function takes one class's rows of ``Traits.table``."""
+"""What sets a class apart, in words, from ``Traits.table``."""
 
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pyrheum.core.errors import counted
 from pyrheum.core.prose import joined, percent_text
 from pyrheum.mixture.figures.class_axes import class_title
-from pyrheum.mixture.traits import by_domain, most_different, written
+from pyrheum.mixture.traits import by_domain, written
 
 NOTABLE = 0.3  # In SDs. A smaller difference is not worth a place in a sentence.
 _MOST_MENTIONS = 3
@@ -20,13 +22,34 @@ _PATTERN = 2
 _WIDER = 1.15  # Than the cohort's SD, which holds the differences between classes too.
 
 
+class ClassRows(NamedTuple):
+    """One class's rows of the table, and of its totals by domain."""
+
+    traits: list[Any]
+    totals: list[Any]
+
+    @property
+    def courses(self) -> list[list[Any]]:
+        """The rows of each score that is followed in time."""
+        heights = (row for row in self.traits if row.scale == "course")
+        return [[*rows] for _, rows in groupby(heights, lambda row: row.item)]
+
+
+def by_class(traits: pd.DataFrame, k: int) -> list[ClassRows]:
+    """Part a table into plain rows, which are far quicker than pandas for so little work."""
+    rows = [*traits.itertuples()]
+    totals = [*by_domain(traits).itertuples()] if (traits["domain"] != "").any() else []
+    n, m = len(rows) // k, len(totals) // k
+    return [ClassRows(rows[c * n :][:n], totals[c * m :][:m]) for c in range(k if rows else 0)]
+
+
 def class_lines(traits: pd.DataFrame, assigned: pd.Series) -> list[str]:
     """Give each class's size and what it is like, in a short line."""
     if len(assigned) > _MOST_LINES or traits.empty:
         return [f"The classes have {sizes_text(assigned)}."]
     room, lines = min(_ROOM_FOR_ALL // len(assigned), _ROOM_FOR_ONE), []
-    for name, rows in traits.groupby("class", sort=False):
-        size, share = assigned[name], percent_text(assigned[name] / assigned.sum())
+    for (name, size), rows in zip(assigned.items(), by_class(traits, len(assigned)), strict=True):
+        share = percent_text(size / assigned.sum())
         opening = f"{class_title(name)} ({counted(round(size), 'patient')}, {share}): "
         opening = opening if len(assigned) > 1 else "On average, "
         lines.append(f"{opening}{_in_brief(rows, room - len(opening))}.")
@@ -45,18 +68,18 @@ def landmarks(n_times: int) -> list[int]:
     return sorted({0, n_times // 3, n_times - 1})
 
 
-def in_words(traits: pd.DataFrame) -> str:
+def in_words(own: ClassRows) -> str:
     """Say what sets a class apart, with the other classes' values."""
-    if (traits["scale"] == "course").all():
-        return "; ".join(_course(rows) for _, rows in traits.groupby("item", sort=False))
+    if courses := own.courses:
+        return "; ".join(map(_course, courses))
     domains = [
         f"{'more' if row.difference > 0 else 'less'} {row.domain} "
         f"(total {row.estimate:.1f} against {row.others:.1f})"
-        for row in _notable(by_domain(traits), _MOST_MENTIONS)
+        for row in _notable(own.totals)
     ]
     items = [
         f"{row.label} ({written(row.estimate, row.scale)} against {written(row.others, row.scale)})"
-        for row in _notable(traits, 1 if domains else _MOST_MENTIONS)
+        for row in _notable(own.traits)[: 1 if domains else None]
     ]
     parts = [", ".join(domains)] if domains else []
     if items:
@@ -64,43 +87,39 @@ def in_words(traits: pd.DataFrame) -> str:
     return "; ".join(parts) or "no item sets it apart"
 
 
-def _in_brief(traits: pd.DataFrame, room: int) -> str:
+def _in_brief(own: ClassRows, room: int) -> str:
     """Say as much as there is room for, and at least one thing."""
-    if (traits["scale"] == "course").all():
-        courses = [_brief_course(rows) for _, rows in traits.groupby("item", sort=False)]
-        drafts = ["; ".join(courses[: n + 1]) for n in range(len(courses))]
-    else:
-        drafts = _drafts(traits)
+    courses = [*map(_brief_course, own.courses)]
+    drafts = ["; ".join(courses[: n + 1]) for n in range(len(courses))] or _drafts(own)
     return [drafts[0], *(draft for draft in drafts if len(draft) <= room)][-1]
 
 
-def _drafts(traits: pd.DataFrame) -> list[str]:
+def _drafts(own: ClassRows) -> list[str]:
     """Describe a class at greater and greater length."""
-    totals, items = by_domain(traits), _notable(traits, _MOST_MENTIONS)
-    domains = _notable(totals, _MOST_MENTIONS)
+    domains, items = _notable(own.totals), _notable(own.traits)
     mentions = [*map(_domain_mention, domains)] or [*map(_item_mention, items)]
-    # A class of extreme answers can have everyone's means.
-    graded = traits[traits["scale"] == "grade"]
-    widely = len(graded) > _MOST_MENTIONS and (graded["sd"] / graded["cohort_sd"]).mean() > _WIDER
-    if not mentions:
-        return ["more varied answers" if widely else "near the average"]
-    if throughout := _throughout(totals, "domain") or _throughout(traits, "item"):
+    if throughout := _throughout(own.totals, "domain") or _throughout(own.traits, "item"):
         return [throughout, f"{throughout}, most of all {mentions[0][1]}"]
-    if widely:
-        mentions.insert(0, ("more varied", "answers"))
     if domains and items:
-        hidden = abs(items[0].difference) > _PATTERN * abs(domains[0].difference)
-        if hidden or items[0].domain not in set(totals["domain"]) or not items[0].adds:
-            mentions.insert(1, _item_mention(items[0]))
-    return [_listed(mentions[: n + 1]) for n in range(len(mentions))]
+        top, totalled = items[0], {row.domain for row in own.totals}
+        hidden = abs(top.difference) > _PATTERN * abs(domains[0].difference)
+        if hidden or not top.adds or top.domain not in totalled:
+            mentions.insert(1, _item_mention(top))
+    # A class of extreme answers can have everyone's means.
+    spreads = [x.sd / x.cohort_sd for x in own.traits if x.scale == "grade" and x.cohort_sd]
+    if len(spreads) > _MOST_MENTIONS and np.mean(spreads) > _WIDER:
+        mentions.insert(1, ("more varied", "answers"))
+    return [_listed(mentions[: n + 1]) for n in range(len(mentions))] or ["near the average"]
 
 
-def _throughout(table: pd.DataFrame, noun: str) -> str:
+def _throughout(rows: list[Any], noun: str) -> str:
     """Say so if a class is on one side of the others in all, or nearly all, of many rows."""
+    if len(rows) <= _MOST_MENTIONS:
+        return ""
     for sign, word in [(1, "higher"), (-1, "lower")]:
-        differences = sign * table["difference"]
-        share = (differences >= NOTABLE).mean()
-        if len(table) > _MOST_MENTIONS and share >= _NEARLY_ALL and differences.min() > -NOTABLE:
+        differences = sign * np.array([row.difference for row in rows])
+        share = np.mean(differences >= NOTABLE)
+        if share >= _NEARLY_ALL and differences.min() > -NOTABLE:
             return f"{word} in {'every' if share == 1 else 'nearly every'} {noun}"
     return ""
 
@@ -124,24 +143,32 @@ def _listed(mentions: list[tuple[str, str]]) -> str:
     return "; ".join(f"{direction} {joined(each)}" for direction, each in grouped.items())
 
 
-def _notable(table: pd.DataFrame, top: int) -> list[Any]:
-    rows = most_different(table, top)
-    return list(rows[rows["difference"].abs() >= NOTABLE].itertuples())
+def _size(row: Any) -> float:
+    return float(round(abs(row.difference), 9))
 
 
-def _score(rows: pd.DataFrame) -> str:
-    return str(rows["label"].iloc[0]).removesuffix(f" at {rows['at'].iloc[0]}")
+def _notable(rows: list[Any]) -> list[Any]:
+    """Return the few rows that differ most, if they differ enough."""
+    return [
+        row
+        for row in sorted(rows, key=_size, reverse=True)[:_MOST_MENTIONS]
+        if _size(row) >= NOTABLE
+    ]
 
 
-def _brief_course(rows: pd.DataFrame) -> str:
-    heights = map(written, rows["estimate"].iloc[landmarks(len(rows))])
+def _score(rows: list[Any]) -> str:
+    return str(rows[0].label).removesuffix(f" at {rows[0].at}")
+
+
+def _brief_course(rows: list[Any]) -> str:
+    heights = (written(rows[place].estimate) for place in landmarks(len(rows)))
     return f"{_score(rows)} goes from {' to '.join(heights)}"
 
 
-def _course(rows: pd.DataFrame) -> str:
-    first, last, most = rows.iloc[0], rows.iloc[-1], most_different(rows, 1).iloc[0]
-    start, end, own = (written(row["estimate"]) for row in (first, last, most))
+def _course(rows: list[Any]) -> str:
+    first, last, most = rows[0], rows[-1], max(rows, key=_size)
+    start, end, own = (written(row.estimate) for row in (first, last, most))
     return (
-        f"{_score(rows)} goes from {start} at {first['at']} to {end} at {last['at']}, and "
-        f"differs most at {most['at']} ({own} against {written(most['others'])})"
+        f"{_score(rows)} goes from {start} at {first.at} to {end} at {last.at}, and differs most "
+        f"at {most.at} ({own} against {written(most.others)})"
     )

@@ -29,7 +29,7 @@ def test_with_certain_classes_class_by_treatment_is_the_regressions_interaction(
     assert result.contrasts["estimate"][0] == pytest.approx(plain.params[term], abs=0.005)
     assert result.tests["term"][1] == "class by sex"
     assert result.tests["p_value"][1] == pytest.approx(plain.pvalues[term], abs=0.04)
-    assert len(result.plot().figure.axes) == 7  # Four panels in a grid of six, and its frame.
+    assert len(result.plot().figure.axes) == 5  # Four panels, and their frame.
 
 
 def test_a_confounder_is_adjusted_away_and_a_modified_effect_is_recovered():

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import pyrheum as rh
+from pyrheum.core.codebook import Codebook
 from pyrheum.mixture.inference import misclassification
 from pyrheum.mixture.inference.class_outcomes import outcomes
 from pyrheum.mixture.inference.membership import Membership
@@ -87,7 +88,9 @@ def test_three_steps_need_only_the_mixture_interface_and_one_step_says_that_it_n
     classes, data = cohort(300, 8)
     public = ["roster", "weights", "posteriors", "optimiser", "simulated"]
     mixture = SimpleNamespace(**{name: getattr(classes.mixture, name) for name in public})
-    other = Membership(mixture, classes.parameters, classes.classes, classes._membership.seed)
+    other = Membership(
+        mixture, classes.parameters, classes.classes, classes._membership.seed, codebook=Codebook()
+    )
     expected = classes.outcomes(data, "response").tidy()
     pd.testing.assert_frame_equal(
         outcomes(other, data, "response", "three_step", 0.95).tidy(), expected
