@@ -1,6 +1,7 @@
 """A fit that was saved in R as one of our models, once it has given R's predictions."""
 
 import os
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyrheum.core.errors import DataError, ModelFileError
+from pyrheum.data.declarations import codebook_of
 from pyrheum.exchange.bridge import in_r, require_packages
 from pyrheum.formula.columns import named_table
 from pyrheum.io.writing import FilePath
@@ -76,7 +78,7 @@ def from_r(
             f"{np.abs(ours - theirs).max():.2g}. Compute its transformed terms as columns, and "
             "fit again."
         )
-    return model
+    return replace(model, codebook=codebook_of(table))
 
 
 def _rebuilt(saved: dict[str, Any], outcome: Any, event: Any, at: Any) -> tuple[Any, ...]:

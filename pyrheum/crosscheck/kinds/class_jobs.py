@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.crosscheck.jobs import (
     Job,
@@ -107,7 +108,7 @@ def _complete_rows_job(
     )
     rows = IndependentMixture.of(mixture.items, answers, mixture.weights[complete], table)
     fit = fit_classes(rows, classes.k, base_seed(options.seed), None)
-    refit = LatentClasses.of(rows, {classes.k: fit}, {}, classes.k)
+    refit = LatentClasses.of(rows, {classes.k: fit}, {}, Codebook(), classes.k)
     job = _job(refit, rows, replace(options, starts=None))
     note = (
         f"lcmixed itself is compared on the {len(table):,} complete rows of {len(complete):,}, to "

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.codebook import Codebook
 from pyrheum.crosscheck.jobs import (
     Job,
     Options,
@@ -103,7 +104,7 @@ def _flexmix(
 
 
 def _lme4(mixture: GrowthMixture, fit: GrowthParameters, log_lik: float) -> Job:
-    fixed, sds = fit.coefficients(pd.RangeIndex(1)), fit.variation()
+    fixed, sds = fit.coefficients(pd.RangeIndex(1)), fit.variation(Codebook())
     quantities = [
         Quantity("log_lik", "log-likelihood", log_lik, "mixture_likelihood"),
         Quantity("n_parameters", "number of parameters", fit.n_parameters, "count"),

@@ -4,7 +4,8 @@
 calling <- function(python, arguments) {
   names <- if (is.null(names(arguments))) character(length(arguments)) else names(arguments)
   half <- reticulate::import("pyrheum.exchange.reticulate", convert = FALSE)
-  reply <- reticulate::py_call(half$answer, python, unname(lapply(arguments, node_of)), as.list(names))
+  nodes <- unname(lapply(arguments, node_of))
+  reply <- reticulate::py_call(half$answer, python, nodes, as.list(names))
   answer <- reticulate::py_to_r(reticulate::py_get_item(reply, 0L))
   for (message in answer$warnings) warning(message, call. = FALSE)
   value <- taken(answer$value, reticulate::py_get_item(reply, 1L))
@@ -42,7 +43,8 @@ node_of <- function(x) {
 }
 
 table_node <- function(table) {
-  is_plain <- vapply(table, function(x) (is.atomic(x) || inherits(x, "POSIXlt")) && NCOL(x) == 1, NA)
+  is_column <- function(x) (is.atomic(x) || inherits(x, "POSIXlt")) && NCOL(x) == 1
+  is_plain <- vapply(table, is_column, NA)
   if (!all(is_plain)) {
     stop("The column '", names(table)[!is_plain][1], "' holds a list or a matrix. Give each cell ",
          "one value, or leave the column out.", call. = FALSE)

@@ -71,7 +71,8 @@ read_polr <- function(fit, sources) {
     estimates = unname(c(fit$zeta, coef(fit))[names]), covariance = covariance[places, places],
     labels = fit$lev, n = length(fit$lp), converged = fit$convergence == 0,
     predictions = chances(described$made_up),
-    overall = list(deviance = fit$deviance, log_lik = -fit$deviance / 2, aic = AIC(fit), bic = BIC(fit))
+    overall = list(deviance = fit$deviance, log_lik = -fit$deviance / 2,
+                   aic = AIC(fit), bic = BIC(fit))
   ))
 }
 
@@ -189,7 +190,8 @@ read_randomForest <- function(fit, sources) {
   names <- rownames(fit$importance)
   levels <- Filter(is.character, setNames(trees$xlevels, names))
   if (is.null(attr(fit$terms, "dataClasses"))) {
-    types <- ifelse(trees$ncat > 1, "factor", ifelse(names %in% names(levels), "ordered", "numeric"))
+    types <- ifelse(names %in% names(levels), "ordered", "numeric")
+    types[trees$ncat > 1] <- "factor"
     response <- fit$terms[[2]]
     if (is.null(response)) response <- match.call(function(x, y, ...) NULL, fit$call)$y
     fit <- with_terms(fit, setNames(types, names), response)
@@ -236,7 +238,8 @@ read_poLCA <- function(fit, sources) {
            "pyrheum's do not. Fit it with ~ 1, and relate the classes to them with covariates()")
   }
   levels <- Map(function(item, chances) {
-    if (is.factor(item)) levels(item)[seq_len(ncol(chances))] else as.character(seq_len(ncol(chances)))
+    codes <- seq_len(ncol(chances))
+    if (is.factor(item)) levels(item)[codes] else as.character(codes)
   }, fit$y, fit$probs)
   list(
     levels = levels, ordered = as.character(names(Filter(is.ordered, fit$y))), shares = fit$P,

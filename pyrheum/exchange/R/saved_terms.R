@@ -3,7 +3,9 @@
 factor_makers <- c("factor", "as.factor", "ordered", "as.ordered", "relevel", "C")
 comparisons <- c("<", "<=", ">", ">=", "==", "!=", "%in%", "&", "|", "!")
 function_of <- function(call) if (is.call(call)) sub(".*:", "", deparse1(call[[1]])) else ""
-written <- function(code) gsub("\\b(splines|survival|rms|stats|base)::", "", deparse1(code, backtick = TRUE))
+written <- function(code) {
+  gsub("\\b(splines|survival|rms|stats|base)::", "", deparse1(code, backtick = TRUE))
+}
 
 # The part of a variable that comes from the patient, without options such as knots and labels.
 core <- function(code) {
@@ -24,7 +26,8 @@ spelt_out <- function(code) {
 described_terms <- function(fit, levels, rows, width, pools = list()) {
   terms <- delete.response(fit$terms)
   variables <- as.list(attr(terms, "variables"))[-1]
-  fitted <- if (is.null(attr(terms, "predvars"))) variables else as.list(attr(terms, "predvars"))[-1]
+  fitted <- as.list(attr(terms, "predvars"))[-1]  # With their knots and centres.
+  if (!length(fitted)) fitted <- variables
   labels <- vapply(variables, function(x) if (is.name(x)) as.character(x) else deparse1(x), "")
   members <- lapply(seq_along(attr(terms, "term.labels")), function(j) {
     unname(which(attr(terms, "factors")[, j] > 0))
@@ -81,7 +84,8 @@ described_variable <- function(variable, fitted) {
   if (name %in% c("ns", "bs") && !is.null(fitted$Boundary.knots)) {
     state$knots <- unname(c(fitted$Boundary.knots[1], sort(fitted$knots), fitted$Boundary.knots[2]))
     degree <- if (name == "bs") as.numeric(fitted$degree)
-    plain <- as.call(c(as.name(name), x, df = length(fitted$knots) + max(degree, 1), degree = degree))
+    df <- length(fitted$knots) + max(degree, 1)
+    plain <- as.call(c(as.name(name), x, df = df, degree = degree))
   } else if (name == "rcs" && is.numeric(fitted$parms)) {
     state$knots <- fitted$parms
     plain <- call("rcs", x, as.numeric(length(fitted$parms)))
@@ -137,7 +141,8 @@ column_values <- function(fitted, labels, types, levels, table) {
     values <- c(values, Filter(Negate(is.null), found[setdiff(names(found), names(values))]))
   }
   for (i in which(is.null(table) & grepl("\"", labels) & !vapply(fitted, is.name, NA))) {
-    if (length(unknown <- setdiff(columns_of(fitted[[i]]), names(values))) && is.null(levels[[labels[i]]])) {
+    unknown <- setdiff(columns_of(fitted[[i]]), names(values))
+    if (length(unknown) && is.null(levels[[labels[i]]])) {
       refuse("the file lacks the levels of ", listed(unknown), " in ", labels[i], ". ", give_data)
     }
   }
@@ -193,7 +198,8 @@ strata_values <- function(code, known, table) {
 # Values within the training range or, failing that, of any size; and each side of any threshold.
 likely_numbers <- function(name, fitted, seen) {
   constants <- function(code) {
-    if (is.call(code)) unlist(lapply(as.list(code)[-1], constants)) else if (is.numeric(code)) c(code)
+    if (is.numeric(code)) return(c(code))
+    if (is.call(code)) unlist(lapply(as.list(code)[-1], constants))
   }
   own <- Filter(function(code) name %in% columns_of(code), fitted)
   marks <- unlist(lapply(own, constants))

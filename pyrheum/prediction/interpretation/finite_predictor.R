@@ -2,7 +2,7 @@
 pyrheum_finite <- function(data, values) {
   complete <- rowSums(is.na(data)) == 0
   if (any(wrong <- complete & !is.finite(values))) {
-    stop("A term of the model is infinite or undefined in row ", which(wrong)[1], ".", call. = FALSE)
+    stop("A term is infinite or undefined in row ", which(wrong)[1], ".", call. = FALSE)
   }
   replace(as.vector(values), !complete, NA)
 }

@@ -36,6 +36,7 @@ pyrheum_integral <- function(items, tree, means, n, domain = NULL) {
   }
   do.call(cbind, lapply(seq_len(nrow(means)), function(class) {
     whole <- in_class(class)
-    if (is.null(domain)) log(whole$total) + whole$scale else in_class(class, domain)$total / whole$total
+    if (is.null(domain)) return(log(whole$total) + whole$scale)
+    in_class(class, domain)$total / whole$total
   }))
 }
