@@ -12,7 +12,7 @@ include_patterns = ["README.md", "docs/*.md", "docs/api/*.rst", "vignettes/*.py"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
 suppress_warnings = ["ref.python"]  # A type in a docstring, such as "table", is plain English.
-smartquotes = False  # An option's value, such as "drop", must paste into code.
+smartquotes_action = "De"  # Dashes and ellipses, not quotes: "drop" must paste into code.
 myst_heading_anchors = 3
 nb_custom_formats = {".py": ["jupytext.reads", {"fmt": "py:percent"}]}
 nb_execution_mode = "force"

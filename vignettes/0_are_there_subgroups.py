@@ -30,8 +30,9 @@ def examined(log_odds):
 
 joints = examined(ease + 1.5 * severity)
 usual = rh.lca(joints, k=range(1, 7))
-print(usual.headline())
-usual.plot("profiles").figure.savefig("slices.png")
+print(usual.headline(), usual.answer().conclusion, sep="\n")
+usual.plot("profiles").figure.savefig("profiles.png")
+usual.plot("slices").figure.savefig("slices.png")
 
 # %% [markdown]
 # BIC chooses several classes, whose profiles differ only in height: they are slices of one
@@ -60,7 +61,7 @@ print(pd.crosstab(pattern, rh.lca(joints, k=3).labels))
 
 # %%
 found = rh.subgroups(joints)
-print(found.headline())
+print(found.answer().conclusion, found.headline(), sep="\n")
 print(pd.crosstab(pattern, found.classes.labels))
 print(found.classes.differences.query("domain == 'overall'").round(2).to_string(index=False))
 found.classes.plot("domains").figure.savefig("domains.png")

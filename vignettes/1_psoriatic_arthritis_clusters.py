@@ -42,8 +42,8 @@ print(stable)
 stable.plot("bic").figure.savefig("psa_bic.png")
 
 # %% [markdown]
-# Each grey line is one subsample. Look for a minimum that nearly all of them share: `wins` counts
-# how often each k was best. A curve that is still falling at the largest k has chosen nothing. The
+# Each grey line is one subsample. Look for a minimum that nearly all of them share: the table says
+# how often each k fits best. A curve that is still falling at the largest k has chosen nothing. The
 # paper's minimum was at k = 7.
 #
 # ## Are the classes stable?
@@ -58,8 +58,8 @@ print(stable.class_stability().round(3).to_string(index=False))
 # %% [markdown]
 # Rows and columns are both patients. Dark blocks on the diagonal are classes that hold together,
 # and blue elsewhere shows which classes trade patients. A class's stability is the mean of its
-# block. `pac`, in the first table, is the share of pairs that are neither usually together nor
-# usually apart; lower is better. The paper judged its matrix "fairly stable" by eye.
+# block. The ambiguous pairs of the first table (PAC) are neither usually together nor usually
+# apart; fewer is better. The paper judged its matrix "fairly stable" by eye.
 #
 # ## Are they subgroups?
 #
@@ -70,7 +70,7 @@ print(stable.class_stability().round(3).to_string(index=False))
 # %%
 print(stable.verdict)
 found = rh.subgroups(items, k=range(1, 9))
-print(found.headline())
+print(found.answer().conclusion, found.headline(), sep="\n")
 print(found.classes.differences.query("domain == 'overall'").round(1).to_string(index=False))
 
 # %% [markdown]
@@ -210,6 +210,6 @@ ax.figure.savefig("psa_stopping.png")
 # ```python
 # items = rh.read_table("baseline.csv", id="patient")
 # found = rh.subgroups(items, id="patient")
-# rh.report(found, path="clusters.html")
+# rh.report(found, path="clusters.html")  # Or "clusters.docx", for Word.
 # rh.save(found, "clusters.json")  # rh.load("clusters.json").predict(new) classifies others.
 # ```

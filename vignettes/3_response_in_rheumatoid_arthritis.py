@@ -9,7 +9,7 @@
 # agreement reproduces nothing. The authors have published their real data at
 # [doi:10.5281/zenodo.12507169](https://doi.org/10.5281/zenodo.12507169).
 #
-# XGBoost and SHAP need pyrheum's `boost` extra.
+# XGBoost needs pyrheum's `boost` extra.
 #
 # ## Two outcomes from irregular visits
 #
@@ -70,7 +70,7 @@ flow.plot(first="Screened", last="Analysed").figure.savefig("response_flow.png")
 
 print(pd.crosstab(cohort.response, cohort.sustained))  # Published: 98 respond and 66 sustain it.
 shown = ["age", "female", "das28", "haq", "prednisolone"]
-print(rh.table_one(cohort, shown, by="response"))
+print(rh.table_one(cohort, shown, by="response"), end="\n\n")
 print(rh.table_one(cohort, shown, by="sustained"))
 
 # %% [markdown]
@@ -101,7 +101,9 @@ means = initial.by_split().groupby("model", sort=False)[["accuracy", "f1", "mcc"
 print(means.assign(published_auc=[0.849, 0.848, 0.827, 0.910, 0.908]).round(3))
 initial.plot("performance").figure.savefig("response_auc.png")
 initial.plot("roc", model="xgboost").figure.savefig("response_roc.png")
-print(initial.chosen().query("model == 'xgboost'").to_string(index=False))
+print(
+    initial.chosen().query("model == 'xgboost' and option != 'predictors'").to_string(index=False)
+)
 
 # %% [markdown]
 # Accuracy, F1 and MCC judge the yes-or-no call at a probability of 0.5. MCC is the one that a model

@@ -47,14 +47,14 @@ labels = {
     "basfi": "BASFI (0 to 10)",
     "global_cm": "Patient global (0 to 10)",
 }
-everyone = rh.declare(everyone, labels=labels)  # For every table, figure and calculator.
+everyone = rh.declare(everyone, labels=labels)  # For readers of the tables and calculators.
 development = everyone.query("cohort == 'development'")
 external = everyone.query("cohort == 'external'")
 
 shown = ["age", "male", "bmi", "crp_mg_dl", "basdai2", "basfi", "global_cm"]
 described = {"skewed": ["crp_mg_dl"], "tests": False}
-print(rh.table_one(everyone, [*shown, "major", "none"], by="cohort", **described))
-print(rh.table_one(development, shown, by="major", **described))
+print(rh.table_one(everyone, [*shown, "major", "none"], by="cohort", **described), end="\n\n")
+print(rh.table_one(development, shown, by="major", **described), end="\n\n")
 print(rh.table_one(development, shown, by="none", **described))
 
 # %% [markdown]

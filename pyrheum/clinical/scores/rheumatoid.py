@@ -146,8 +146,8 @@ def das28_state(score: Das28, *, cutoffs: str = "eular") -> Any:
     score : number, array or Series
     cutoffs : {"eular", "acr", "crp"}
         "eular": remission below 2.6, low up to 3.2, moderate up to 5.1. "acr" differs only in
-        calling exactly 3.2 moderate. "crp" has the cut-offs that Fleischmann et al. matched to
-        those for DAS28-CRP: 2.4 and 2.9 (Ann Rheum Dis 2015;74:1132), and 4.6 (RMD Open
+        calling exactly 3.2 moderate. "crp" has the cut-offs that Fleischmann et al. proposed
+        for DAS28-CRP: 2.4 and 2.9 (Ann Rheum Dis 2015;74:1132), and 4.6 (RMD Open
         2017;3:e000382).
     """
     one_of("cutoffs", cutoffs, ["eular", "acr", "crp"])
