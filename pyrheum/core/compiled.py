@@ -18,7 +18,7 @@ def kernel(function: Function, meanwhile: str | None = None, **options: Any) -> 
     """Compile a function of arrays and numbers.
 
     While it compiles, a second core runs the rehearsal that ``meanwhile`` names; see
-    ``rehearsals``. Any kernel that does not name that one waits for it before compiling.
+    ``rehearsals``. The kernels of that one's package wait for it before they compile.
     """
     options |= {"pipeline_class": WholeKernel, "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
@@ -78,7 +78,8 @@ class _Announcer(event.Listener):
         self.what = what
 
     def on_start(self, started: event.Event) -> None:
-        if self.what not in _announced:
+        outermost = started.data.setdefault("announcer", self) is self
+        if outermost and self.what not in _announced:
             _announced.add(self.what)
             kept = started.data["dispatcher"].stats.cache_path
             ending = ", once." if kept else "; to do it once, set NUMBA_CACHE_DIR to a folder."

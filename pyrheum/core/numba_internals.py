@@ -49,7 +49,7 @@ class OptionalCache(caching.FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         found = self._stored(sig, target_context)
-        if found is None and rehearsals.finish(sparing=self.meanwhile):
+        if found is None and rehearsals.wait_for(self._py_func.__module__, self.meanwhile):
             found = self._stored(sig, target_context)
         if found is None and self.meanwhile:
             rehearsals.begin(self.meanwhile)

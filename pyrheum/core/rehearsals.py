@@ -1,7 +1,7 @@
 """Compiling on a second core. numba compiles one function at a time, so that takes a process.
 
-A *rehearsal* is a module whose ``rehearse()`` calls some kernels on a tiny input, which leaves them
-in the cache. If it fails, or cannot start, they are compiled here when they are needed.
+A *rehearsal* is a module whose ``rehearse()`` calls its package's kernels on a tiny input, which
+leaves them in the cache. If it fails, or cannot start, they are compiled here when they are needed.
 """
 
 import atexit
@@ -35,15 +35,27 @@ def begin(module: str) -> None:
         _running[module] = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
 
 
-def finish(sparing: str | None = None, patience: float = _PATIENCE) -> bool:
-    """Wait for the rehearsals to end, and say if there were any."""
-    awaited = [module for module in _running if module != sparing]
-    for module in awaited:
+def wait_for(module: str, own: str | None) -> bool:
+    """Wait for any rehearsal in a module's package, except its ``own``; say if there was one."""
+    package = module.rpartition(".")[0]
+    awaited = [name for name in _running if name != own and name.rpartition(".")[0] == package]
+    for name in awaited:
         with suppress(subprocess.TimeoutExpired):
-            _running[module].wait(patience)
-        _running[module].kill()  # numba's files are whole or absent.
-        _running.pop(module).wait()
+            _running[name].wait(_PATIENCE)
+        _end(name)
     return bool(awaited)
+
+
+def _end(name: str) -> None:
+    process = _running.pop(name)
+    process.kill()  # numba's files are whole or absent.
+    process.wait()
+
+
+@atexit.register
+def _end_all() -> None:
+    for name in list(_running):
+        _end(name)
 
 
 def run(module: str) -> None:
@@ -56,6 +68,3 @@ def run(module: str) -> None:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-atexit.register(finish, patience=0)

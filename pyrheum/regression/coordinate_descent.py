@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Mask
-from pyrheum.core.compiled import helper, kernel
+from pyrheum.core.compiled import lean_helper, lean_kernel
 
 # Beyond this, a fresh quadratic is a better use of time, and the caller can be interrupted.
 _MOST_SWEEPS = 2_000
@@ -43,7 +43,7 @@ def descent_space(width: int, length: int) -> DescentSpace:
     return DescentSpace._make([*floats, *np.zeros((2, width), np.intp)])
 
 
-@partial(helper, fastmath=_SUMS_IN_ANY_ORDER)
+@partial(lean_helper, fastmath=_SUMS_IN_ANY_ORDER)
 def _sweep(columns: Floats, moved: Floats, table: Floats, count: int) -> float:
     """Minimise over each coefficient in turn, and return the largest curvature of a move."""
     largest = 0.0
@@ -64,7 +64,7 @@ def _sweep(columns: Floats, moved: Floats, table: Floats, count: int) -> float:
     return largest
 
 
-@partial(helper, fastmath=_SUMS_IN_ANY_ORDER)
+@partial(lean_helper, fastmath=_SUMS_IN_ANY_ORDER)
 def _solve(
     columns: Floats, moved: Floats, table: Floats, count: int, factor: Floats, free: np.ndarray
 ) -> None:
@@ -110,7 +110,7 @@ def _solve(
             moved[i] += change * columns[k, i]
 
 
-@partial(kernel, fastmath=_SUMS_IN_ANY_ORDER)
+@partial(lean_kernel, fastmath=_SUMS_IN_ANY_ORDER)
 def descend(
     design: Floats,
     roots: Floats,
