@@ -110,6 +110,17 @@ def _solve(
             moved[i] += change * columns[k, i]
 
 
+@lean_kernel
+def add_sparse_product(coefficients: Floats, rows: Floats, out: Floats) -> None:
+    """Add ``coefficients @ rows``, passing over the zeros."""
+    for fit in range(len(coefficients)):
+        for j in range(len(rows)):
+            value = coefficients[fit, j]
+            if value != 0:
+                for i in range(rows.shape[1]):
+                    out[fit, i] += value * rows[j, i]
+
+
 @partial(lean_kernel, fastmath=_SUMS_IN_ANY_ORDER)
 def descend(
     design: Floats,

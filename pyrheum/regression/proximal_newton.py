@@ -4,12 +4,13 @@ import numpy as np
 
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.regression.basis import weighted_products
-from pyrheum.regression.coordinate_descent import descend, descent_space
+from pyrheum.regression.coordinate_descent import add_sparse_product, descend, descent_space
 from pyrheum.regression.likelihoods import FamilyLikelihood
 
 _MOST_STEPS = 2_000  # Two or three are usual, but a nearly saturated Cox model takes hundreds.
 _DRIFT = 0.1  # Cross-products are renewed once the rows' curvature has changed by this share,
 _PATIENCE = 4  # or at all, in this many steps.
+_SPARSE = 0.25  # With a larger share of nonzero coefficients, BLAS is quicker.
 
 
 class ProximalNewton:
@@ -37,9 +38,10 @@ class ProximalNewton:
         """
         coefficients, previous, moving = start.copy(), start.copy(), wanted.copy()
         lowest, expected = np.full(len(start), np.inf), np.zeros(len(start))
+        sparse = np.count_nonzero(start[0]) < _SPARSE * start.shape[1]
         state = (lasso, ridge, tolerance, coefficients, previous, lowest, expected, moving)
         for steps in range(1, _MOST_STEPS + 1):
-            predictor = coefficients @ self.rows
+            predictor = self._predictor(coefficients, sparse)
             if self.offset is not None:
                 predictor += self.offset
             log_lik, residuals, curvature = self.likelihood.at(predictor)
@@ -49,6 +51,13 @@ class ProximalNewton:
             if not moving.any():
                 break
         return coefficients, expected, ~moving
+
+    def _predictor(self, coefficients: Floats, sparse: bool) -> Floats:
+        if not sparse:
+            return coefficients @ self.rows
+        predictor = np.zeros(self.factored.shape)
+        add_sparse_product(coefficients, self.rows, predictor)
+        return predictor
 
     def _quadratic(self, curvature: Floats, wanted: Mask, slow: bool) -> tuple[Floats, Floats]:
         if not self.tall:  # Late entry can leave a curvature below zero, by rounding.
