@@ -26,7 +26,10 @@ from pyrheum.mixture.wording.side_by_side import class_by_class
 
 # Integrating a patient's severities costs about as much as this many items.
 _ITEMS_PER_PATIENT = 100
+_ITEMS_PER_MEASUREMENT = 5  # Each is stretched in pieces.
 _QUICK_WORK, _QUICK_ITEMS = 6e6, 400
+# More than these take many rounds to link and to merge, however few the patients.
+_QUICK_MEASUREMENTS, _QUICK_CLASSES = 50, 15
 
 
 @dataclass(frozen=True)
@@ -172,9 +175,10 @@ class ItemMixture(Mixture[ItemFit]):
 
     def quick_to_check(self, k: int) -> bool:
         """Whether comparing ``k`` classes with severity takes under three seconds."""
-        n_items = len(self.items.names)
-        work = len(self.weights) * (n_items + _ITEMS_PER_PATIENT) * max(k, 3)
-        return work <= _QUICK_WORK and n_items <= _QUICK_ITEMS
+        n_items, measured = len(self.items.names), len(self.items.continuous)
+        width = n_items - measured + _ITEMS_PER_MEASUREMENT * measured + _ITEMS_PER_PATIENT
+        few = n_items <= _QUICK_ITEMS and measured <= _QUICK_MEASUREMENTS and k <= _QUICK_CLASSES
+        return few and len(self.weights) * width * max(k, 3) <= _QUICK_WORK
 
     def observed(self) -> dict[Hashable, Mask]:
         answered = [*(self.answers.codes >= 0), *~np.isnan(self.answers.measures)]

@@ -78,8 +78,7 @@ def rough_fits(mixture: Mixture, ks: list[int], seed: int, n_jobs: int | None) -
     A severity model gets one start at every ``k``. It gets each kind of start at the best ``k`` and
     its neighbours, and at the smallest, where classes of pattern first show.
     """
-    if n_jobs is None and len(mixture.weights) > _MANY_PATIENTS:
-        n_jobs = -1  # The fits are few, so timing the first alone would idle the other cores.
+    n_jobs = _cores_for(mixture, n_jobs)
 
     def fitted(fit: Callable[[Mixture, int, int], ClassFit], wanted: list[int]) -> dict[int, Rival]:
         tasks = sorted(wanted, reverse=True)  # The slowest first.
@@ -94,7 +93,13 @@ def rough_fits(mixture: Mixture, ks: list[int], seed: int, n_jobs: int | None) -
         wanted = {k for k in ks if k <= _PATTERNS_SHOW or abs(k - best) <= 1} - searched
         if not wanted:
             return list(rivals.values())
-        rivals, searched = rivals | fitted(_each_kind_of_start, list(wanted)), searched | wanted
+        each_kind = partial(_each_kind_of_start, n_jobs=n_jobs if len(wanted) == 1 else 1)
+        rivals, searched = rivals | fitted(each_kind, list(wanted)), searched | wanted
+
+
+def _cores_for(mixture: Mixture, n_jobs: int | None) -> int | None:
+    """The fits are few, so timing the first alone would idle the other cores."""
+    return -1 if n_jobs is None and len(mixture.weights) > _MANY_PATIENTS else n_jobs
 
 
 def _some_starts(mixture: Mixture, seed: int, k: int) -> ClassFit:
@@ -108,9 +113,9 @@ def _first_start(mixture: Mixture, seed: int, k: int) -> ClassFit:
     return ClassFit.of(mixture, optimiser, run, np.array([run.score]))
 
 
-def _each_kind_of_start(mixture: Mixture, seed: int, k: int) -> ClassFit:
+def _each_kind_of_start(mixture: Mixture, seed: int, k: int, n_jobs: int | None) -> ClassFit:
     starts = mixture.optimiser(k).first_starts
-    return fit_classes(mixture, k, seed, starts, tolerance=np.inf, n_jobs=1)
+    return fit_classes(mixture, k, seed, starts, tolerance=np.inf, n_jobs=n_jobs)
 
 
 @running_kernels("the severity engine")
@@ -124,7 +129,7 @@ def polished(rival: Rival, seed: int, starts: int | None, n_jobs: int | None) ->
     if starts is None and (k == 1 or count_at_best(optimiser, scores) >= optimiser.replications):
         run = optimiser.climb(optimiser.resume(rival.fit.parameters), optimiser.finest)
     else:
-        run, scores = search(optimiser, seed, starts, n_jobs=n_jobs)
+        run, scores = search(optimiser, seed, starts, n_jobs=_cores_for(mixture, n_jobs))
     fit, before = ClassFit.of(mixture, optimiser, run, scores), rival.fit.start_scores.max()
     sharpening = rival.bic - 2 * (run.score - before) - fit.statistics["bic"]
     return Rival(mixture, fit, sharpening if sharpening > MARGIN else 0.0)

@@ -39,7 +39,7 @@ class Curvature:
         reliability = np.maximum(at.shares @ (held * variances / (1 + held * variances)), 0.1)
         ties = np.full(len(skeleton.parents), 0.3 * n)
         ties[: len(reliability)] = 0.7 * n * reliability
-        counts = at.responses.piece_counts @ at.responses.weights
+        counts = at.responses.piece_sizes
         measured = counts.sum(axis=1)
         precisions = np.exp(-2 * at.point.log_sds)
         parts = Unknowns(

@@ -36,7 +36,7 @@ class Responses:
 
     @classmethod
     def of(cls, skeleton: Skeleton, answers: Answers, weights: Floats) -> Self:
-        items, (codes, scores) = skeleton.items, answers
+        items, (codes, scores) = skeleton.items, map(np.ascontiguousarray, answers)
         later = items.code_of_level > 0
         marks = codes[items.item_of_level[later]] == items.code_of_level[later, None]
         low, high, scores = PIECE_ENDS[:-1, None], PIECE_ENDS[1:, None], scores[:, None]
@@ -49,10 +49,15 @@ class Responses:
             marks.astype(float),
             pieces,
             within,
-            ~np.isnan(answers.measures),
+            ~np.isnan(scores[:, 0]),
             gap_starts,
             gaps.copy(),
         )
+
+    @cached_property
+    def piece_sizes(self) -> Floats:
+        """The weight of the patients in each piece."""
+        return self.piece_counts @ self.weights
 
 
 class Surface:
@@ -129,13 +134,14 @@ class Likelihood(Surface):
         sums, constants = effects[:, self.later] @ responses.marks, np.zeros(1)
         if items.continuous:
             stretches = point.stretches - point.stretches.mean(axis=1, keepdims=True)
-            self.pieces = np.exp(stretches)[:, :, None] * responses.pieces
-            self.stretched, self.unlinking = self.pieces.sum(axis=1), skeleton.unlinking(point)
-            self.values = self.unlinking @ self.stretched * responses.measured
+            self.rates, self.unlinking = np.exp(stretches), skeleton.unlinking(point)
+            self.stretched = (self.rates[:, None] @ responses.pieces)[:, 0]
+            unlinked = self.unlinking @ self.stretched if skeleton.links else self.stretched
+            self.values = unlinked * responses.measured
             self.weighted = self.values * np.exp(-2 * point.log_sds)[:, None]
             sums += effects[:, levels:] @ self.weighted
             constants = np.tensordot(stretches, responses.piece_counts)
-            constants -= np.sum(self.values * self.weighted, axis=0) / 2
+            constants -= np.einsum("mi,mi->i", self.values, self.weighted) / 2
         self.shares = np.exp(point.log_shares) / np.exp(point.log_shares).sum()
         sums[:k] += np.log(self.shares)[:, None] if hints is None else hints
 
@@ -205,10 +211,12 @@ class Likelihood(Surface):
         present = beliefs.patients[skeleton.domain_of_item[measured]] - beliefs.absent[measured]
         squares = np.sum(present * self.centres**2, axis=(1, 2)) * np.exp(-2 * point.log_sds)
         squares += np.sum(self.values * (2 * self.residuals - self.weighted * weights), axis=1)
-        counts = self.responses.piece_counts @ weights
-        stretches = counts - np.einsum("mpi,mi->mp", self.pieces, self.unlinking.T @ self.residuals)
+        counts = self.responses.piece_sizes
+        pulls = self.unlinking.T @ self.residuals if skeleton.links else self.residuals
+        stretches = counts - self.rates * (self.responses.pieces @ pulls[:, :, None])[:, :, 0]
         stretches -= stretches.mean(axis=1, keepdims=True)
-        links = (self.residuals @ self.stretched.T)[skeleton.linked]
+        later, earlier = skeleton.linked
+        links = np.einsum("li,li->l", self.residuals[later], self.stretched[earlier])
         return squares - counts.sum(axis=1), stretches, links
 
     def precisions(self) -> Floats:
