@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,11 @@ from numpy.typing import NDArray
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError
 from pyrheum.formula.columns import Column
+from pyrheum.prediction.preprocessing.donor_tree import DonorTree, donor_tree
 
-_NEIGHBOURS = 5  # As in VIM and scikit-learn.
 SWEEPS = 10  # As in scikit-learn; the ridge makes the estimates settle sooner.
 _WIDEST_CHAIN = 5_000  # Its matrix of slopes takes 200 MB.
-_TIE = 1e-9  # Standardised distances, or shares of a level, that differ only by rounding.
-_BLOCK = 2**21  # Distances held at once.
+_TIE = 1e-9  # Shares of a level that differ only by rounding.
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,40 +80,23 @@ class Neighbours:
     coding: Coding
     donors: Floats
 
+    @property
+    def _weights(self) -> Floats:
+        """A factor counts as one column, however many levels it has."""
+        return 1 / np.maximum(self.coding.levels, 1)[self.coding.owners]
+
+    @cached_property
+    def _tree(self) -> DonorTree:
+        return donor_tree(self.donors, self._weights)
+
     def estimates(self, values: Floats) -> Floats:
         """Return the rows with an estimate in each gap, or NaN where there is no donor."""
-        rows, owners = self.coding.coded(values), self.coding.owners
-        has, donors = ~np.isnan(self.donors), np.nan_to_num(self.donors)
-        # A factor counts as one column, however many levels it has.
-        weights = 1 / np.maximum(self.coding.levels, 1)[owners]
-        theirs = np.hstack([has, donors, donors**2]).T
-        step = max(_BLOCK // len(donors), 1)
-        for block in (rows[first : first + step] for first in range(0, len(rows), step)):
-            gaps, own = np.isnan(block), np.nan_to_num(block)
-            known = ~gaps * weights
-            shared = known @ theirs[: len(owners)]
-            squares = np.hstack([own**2 * weights, -2 * own * weights, known]) @ theirs
-            distances = np.where(shared > 0, squares / np.maximum(shared, 1e-9), 1e6)
-            for j in np.unique(owners[gaps.any(axis=0)]):
-                span = np.flatnonzero(owners == j)
-                needy, able = np.flatnonzero(gaps[:, span[0]]), np.flatnonzero(has[:, span[0]])
-                if len(able):
-                    means = _nearest_means(distances[needy][:, able], donors[:, span][able])
-                    block[np.ix_(needy, span)] = means
+        from pyrheum.prediction.preprocessing.nearest_donors import nearest_means
+
+        rows = nearest_means(self._tree, self._weights, self.coding.coded(values))
         # A row with no known value is no nearer to one donor than to another.
         blank = np.isnan(values).all(axis=1, keepdims=True)
         return np.where(blank, np.nan, self.coding.decoded(rows))
-
-
-def _nearest_means(distances: Floats, donors: Floats) -> Floats:
-    """Average each row's nearest donors. Those that tie for the last place share it."""
-    k = min(_NEIGHBOURS, len(donors))
-    last = np.partition(distances, k - 1, axis=1)[:, k - 1]
-    rows, near = np.divmod(np.flatnonzero(distances <= last[:, None] + _TIE), len(donors))
-    inside = distances[rows, near] < last[rows] - _TIE
-    share = (k - np.bincount(rows, inside)) / np.bincount(rows, ~inside)
-    weights = np.where(inside, 1.0, share[rows]) / k
-    return np.column_stack([np.bincount(rows, weights * column[near]) for column in donors.T])
 
 
 @dataclass(frozen=True, eq=False)

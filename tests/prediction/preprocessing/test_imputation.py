@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 import pyrheum as rh
 from pyrheum.formula.columns import Column
 from pyrheum.prediction.model_frame import IMPUTATIONS
+from pyrheum.prediction.preprocessing import nearest_donors
 from pyrheum.prediction.preprocessing.imputation import learn_imputer
 
 NUMBERS = [Column(name) for name in "abcd"]
@@ -75,3 +76,42 @@ def test_a_row_with_no_known_value_has_no_neighbours():
     training = np.arange(11.0)[:, None]
     imputer = learn_imputer("knn", [Column("crp")], training, ())
     assert imputer.filled(np.array([[np.nan]])).item() == 5  # The median, not the first rows' mean.
+
+
+def by_every_distance(training, new):
+    """The definition: the five nearest that have a value, with ties sharing the last place."""
+    scale, filled = np.nanstd(training, axis=0), new.copy()
+    for i, j in np.argwhere(np.isnan(new) & ~np.isnan(new).all(axis=1, keepdims=True)):
+        able = training[~np.isnan(training[:, j])]
+        squares = np.ma.masked_invalid(((able - new[i]) / scale) ** 2)
+        distances, k = squares.mean(axis=1).filled(1e6), min(5, len(able))
+        last = np.sort(distances)[k - 1]
+        inside, tied = distances < last - 1e-9, np.abs(distances - last) <= 1e-9
+        filled[i, j] = (able[inside, j].sum() + (k - inside.sum()) * able[tied, j].mean()) / k
+    return filled
+
+
+@pytest.mark.parametrize("digits", [0, 1, 12])
+@pytest.mark.parametrize("share", [0.05, 0.5])
+def test_the_search_finds_what_every_distance_would(digits, share, monkeypatch):
+    random = np.random.default_rng(digits)
+    values = random.normal(size=(1700, 4)).round(digits)
+    values[random.random(values.shape) < share] = np.nan
+    values[3:, 3] = np.where(digits == 1, np.nan, values[3:, 3])
+    values[:3, 3] = 1, 2, 4  # Perhaps the only donors.
+    training, new = values[:1500], values[1500:][~np.isnan(values[1500:]).all(axis=1)]
+    filled = learn_imputer("knn", NUMBERS, training, ()).filled(new)
+    np.testing.assert_allclose(filled, by_every_distance(training, new), atol=1e-12)
+    monkeypatch.setattr(nearest_donors, "_CELLS_IN_A_TASK", 1)
+    monkeypatch.setattr(nearest_donors, "_FEWEST_TASKS", 1)
+    shuffled = learn_imputer("knn", NUMBERS, random.permutation(training), ())
+    np.testing.assert_allclose(shuffled.filled(new[::-1])[::-1], filled, atol=1e-12)
+
+
+def test_neighbours_that_single_precision_blurs():
+    random = np.random.default_rng(1)
+    values = np.column_stack([1e-3 * random.random(3000), random.normal(size=3000)])
+    values[:2700, 0] = -3  # So the rest are close together, and three SDs from the mean.
+    values[-100:, 1] = np.nan
+    filled = learn_imputer("knn", NUMBERS[:2], values, ()).filled(values[-100:])
+    np.testing.assert_allclose(filled, by_every_distance(values, values[-100:]), atol=1e-12)
