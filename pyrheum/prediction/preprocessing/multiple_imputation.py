@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
 
 from pyrheum.core.arrays import Floats
@@ -32,36 +33,44 @@ def completions(
         for j in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
     ]
     for _ in range(times):
-        completed, coded = np.nan_to_num(values), np.array(start, order="F")
+        completed, coded = np.nan_to_num(values), np.array(start, order="C")
         for _, span, lacking, having in needy:
             coded[np.ix_(lacking, span)] = coded[np.ix_(random.choice(having, len(lacking)), span)]
-        products = coded.T @ coded
+        products = np.asfortranarray(coded.T @ coded)
         for j, span, lacking, having in needy * _SWEEPS:
             stop_if_cancelled()
             rows = coded[lacking]
-            fitted, drawn = _regression(products - rows.T @ rows, span, len(having), random)
+            theirs = products[:, span] - rows.T @ rows[:, span]  # Of the rows that have a value.
+            gram = dsyrk(-1.0, rows.T, beta=1.0, c=products, lower=True)
+            fitted, drawn = _regression(gram, theirs, span, len(having), random)
             donors = having[_matched((coded @ fitted)[having], rows @ drawn, random)]
             completed[lacking, j] = values[donors, j]
-            coded[np.ix_(lacking, span)] = coded[np.ix_(donors, span)]
-            products[:, span] = coded.T @ coded[:, span]
+            rows[:, span] = coded[np.ix_(lacking, span)] = coded[np.ix_(donors, span)]
+            products[:, span] = theirs + rows.T @ rows[:, span]
             products[span] = products[:, span].T
         yield completed
 
 
 def _regression(
-    products: Floats, span: NDArray[np.intp], n: int, random: np.random.Generator
+    gram: Floats, cross: Floats, span: NDArray[np.intp], n: int, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Return the coefficients of the ``span`` columns on the rest, and a posterior draw of them."""
-    rest = np.delete(np.arange(len(products)), span)
-    span = span[1:] if len(span) > 1 else span  # A factor's first level follows from the others.
-    gram, cross = products[rest][:, rest], products[rest][:, span]
-    factor = dpotrf(gram + _RIDGE * n * np.eye(len(rest)))[0]
-    fitted, drawn = np.zeros((2, len(products), len(span)))
-    fitted[rest] = dpotrs(factor, cross)[0]
-    residual = np.maximum(products[span, span] - (cross * fitted[rest]).sum(axis=0), 0)
-    sigma = np.sqrt(residual / random.chisquare(max(n - len(rest), 1), len(span)))
-    drawn[rest] = fitted[rest] + sigma * dtrtrs(factor, random.normal(size=cross.shape))[0]
-    return fitted, drawn
+    """Return the coefficients of the ``span`` columns on the rest, and a posterior draw of them.
+
+    ``gram``, which is overwritten, has the lower half of the cross-products, and ``cross`` all
+    of those with the ``span``.
+    """
+    rest = np.ones(len(gram), bool)
+    first = int(len(span) > 1)  # A factor's first level follows from the others.
+    squares, cross = cross[span].diagonal()[first:], cross[:, first:].copy()
+    # Zeros leave the span out of the regression without a copy of the rest.
+    rest[span], gram[span], gram[:, span], cross[span] = False, 0.0, 0.0, 0.0
+    gram[np.diag_indices_from(gram)] += _RIDGE * n
+    factor = dpotrf(gram, lower=True, clean=False, overwrite_a=True)[0]
+    fitted, noise = dpotrs(factor, cross, lower=True)[0], np.zeros(cross.shape)
+    residual = np.maximum(squares - (cross * fitted).sum(axis=0), 0)
+    sigma = np.sqrt(residual / random.chisquare(max(n - rest.sum(), 1), len(squares)))
+    noise[rest] = random.normal(size=(rest.sum(), len(squares)))
+    return fitted, fitted + sigma * dtrtrs(factor, noise, lower=True, trans=True)[0]
 
 
 def _matched(offered: Floats, wanted: Floats, random: np.random.Generator) -> NDArray[np.intp]:
@@ -75,7 +84,8 @@ def _matched(offered: Floats, wanted: Floats, random: np.random.Generator) -> ND
     else:
         from scipy.spatial import KDTree
 
-        nearest = KDTree(offered).query(wanted, list(range(1, k + 1)))[1]
+        tree = KDTree(offered, balanced_tree=False, compact_nodes=False)  # Quicker to build.
+        nearest = tree.query(wanted, list(range(1, k + 1)))[1]
         value = offered[nearest[np.arange(len(wanted)), random.integers(k, size=len(wanted))], 0]
     # Donors who tie, as all do when the predictors are categories, have an equal chance.
     return order[random.integers(rising.searchsorted(value), rising.searchsorted(value, "right"))]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyrheum.core.arrays import Floats
+from pyrheum.core.progress import progress_bar
 from pyrheum.prediction.models.adapter import Adapter, TrainingSet, numpy_seed
 from pyrheum.prediction.models.rubin import Pooling
 from pyrheum.prediction.preprocessing.features import Features
@@ -48,10 +49,9 @@ def _imputations(fold: Fold) -> Iterator[Floats]:
     gaps[:, fold.imputer.indicated] = False
     values[:, : gaps.shape[1]][gaps] = np.nan
     if gaps.any():
-        coding, random = (
-            Coding.of(fold.columns, values),
-            np.random.default_rng(numpy_seed(fold.seed)),
-        )
-        yield from completions(
-            coding, values, fold.outcome.covariates(fold.y), fold.options.imputations, random
-        )
+        coding, times = Coding.of(fold.columns, values), fold.options.imputations
+        y, random = fold.outcome.covariates(fold.y), np.random.default_rng(numpy_seed(fold.seed))
+        with progress_bar("Imputing", times, unit="imputation") as bar:
+            for completed in completions(coding, values, y, times, random):
+                yield completed
+                bar.update()
