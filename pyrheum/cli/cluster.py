@@ -41,6 +41,8 @@ _MODEL = click.option(
 )
 _PAPERS_K = range(2, 11)
 _MEANS = {"class": "Class", "variable": "Variable", "mean": "Mean", "sd": "SD"}
+_SCORES = {"tjc": "Tender joints", "sjc": "Swollen joints", "pasi": "PASI"}
+_SCORES |= {"lei": "Leeds Enthesitis Index", "dactylitis": "Dactylitis count", "mnapsi": "mNAPSI"}
 _ROW = "row of the file"
 
 
@@ -119,6 +121,8 @@ def demo(out: Path, word: bool, check_r: bool, **options: Any) -> None:
     """Look for subgroups in 1,894 simulated patients with psoriatic arthritis, on 206 items."""
     _prepare(out, check_r)
     items, scores = rh.datasets.psa(), rh.datasets.psa_truth().select_dtypes("number")
+    items = rh.declare(items, labels={x: x.replace("_", " ").capitalize() for x in items})
+    scores = rh.declare(scores, labels=_SCORES)
     analysis = _Analysis(id="patient", **options)
     title = "Subgroups in a simulated psoriatic arthritis cohort"
     write_folder(out, *_results(analysis, items, title, scores, list(scores), check_r, word))

@@ -67,7 +67,9 @@ class Groups:
             return f"{self.variable}: {words}"
         if isinstance(label, str) or words != level_key(label):
             return words
-        return f"{self.variable}{':' if self.variable != self.name else ''} {words}"
+        if self.variable != self.name:
+            return f"{self.variable}: {words}"
+        return f"{'Class' if self.name == 'class' else self.name} {words}"
 
     def term(self, label: Hashable) -> str:
         """Name a group's term in a regression."""

@@ -31,6 +31,12 @@ class Section:
     tables: list[DisplayTable] = field(default_factory=list)
     long_tables: list[DisplayTable] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
+    supplementary: bool = False
+
+    @property
+    def title(self) -> str:
+        kind = " (supplementary)" if self.supplementary else ""
+        return f"Section {self.number}{kind}. {self.heading}"
 
 
 @dataclass
@@ -57,8 +63,11 @@ class Manuscript:
         """Arrange the results so that no sentence of an answer, table or figure stands twice."""
         main = _parts(results)
         parts, shown = _parts([*results, *supplement]), _Shown()
-        sections = [Section(n, part.headline()) for n, part in enumerate(parts, 1)]
-        findings = _findings(dict(zip(parts, sections, strict=True)), main, shown)
+        sections = [
+            Section(n, part.headline(), supplementary=part not in main)
+            for n, part in enumerate(parts, 1)
+        ]
+        findings = _findings(dict(zip(parts, sections, strict=True)), shown)
         topics: dict[Topic, list[int]] = {}
         for part, section in zip(parts, sections, strict=True):
             section.notes = [x for x in dict.fromkeys(part.notes()) if x not in shown.sentences]
@@ -127,15 +136,13 @@ def _parts(results: Sequence[Result]) -> list[Result]:
     return list(dict.fromkeys(part for result in results for part in result.parts()))
 
 
-def _findings(
-    sections: dict[Result, Section], main: list[Result], shown: _Shown
-) -> list[tuple[Answer, Section]]:
+def _findings(sections: dict[Result, Section], shown: _Shown) -> list[tuple[Answer, Section]]:
     """Return the first page's answers, and leave the rest of each in its section."""
     found: list[tuple[Answer, Section]] = []
     for part, section in sections.items():
         whole = part.answer()
         answer = shown.rest_of(whole, section.heading)
-        if part not in main:
+        if section.supplementary:
             section.answer = answer
         elif found and whole.conclusion == found[0][0].conclusion:  # As a consensus of the classes.
             lead, place = found[0]

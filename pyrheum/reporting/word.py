@@ -85,7 +85,7 @@ class _WordWriter:
             self.paragraph(detail, "List Bullet")
 
     def section(self, section: Section) -> None:
-        self.heading = f"{section.number}. {section.heading}"
+        self.heading = section.title
         self.answer(section.answer)
         for table in section.tables:
             self.table(table, self.report.name(table))

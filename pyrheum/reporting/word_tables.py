@@ -6,16 +6,18 @@ They are written as XML, since python-docx takes seconds over a few thousand cel
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 from xml.sax.saxutils import escape
 
+import numpy as np
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
 from pyrheum.core.display import DisplayTable, chosen_row, unbroken
 
 # In inches, at the tables' 8.5 points.
-_DIGIT, _PADDING, _WIDEST_WORDS = 0.066, 0.14, 1.5
+_DIGIT, _PADDING, _NARROWEST_WORDS, _WIDEST_WORDS = 0.066, 0.14, 1.0, 1.5
+_BOLD = 1.08  # How much wider bold type is.
 _TWIPS = 1440
 _KEPT_WHOLE = 25  # Rows. A table this short moves to the next page rather than break.
 _RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
@@ -27,14 +29,17 @@ def storable(text: str) -> str:
 
 
 def least_width(table: DisplayTable) -> float:
-    """Return the inches that a table needs if its words wrap and its numbers do not."""
-    return sum(least for least, _ in _widths(table))
+    """Return the inches that a table needs if its cells wrap."""
+    return sum(width.least for width in _widths(table))
 
 
 def blocks(table: DisplayTable, room: float) -> Iterator[DisplayTable]:
     """Cut a table that is too wide into several, each with the first column."""
-    widths = [least for least, _ in _widths(table)]
-    columns = [0] if widths else []
+    widths = [width.neat for width in _widths(table)]
+    if least_width(table) <= room:
+        yield table
+        return
+    columns = [0]
     for column in range(1, len(widths)):
         if len(columns) > 1 and sum(widths[at] for at in [*columns, column]) > room:
             yield replace(_among(table, columns), key=[])
@@ -84,16 +89,26 @@ def _rows(table: DisplayTable) -> list[list[str]]:
     return [chosen_row(row) if x else row for row, x in zip(table.rows, table.marked, strict=True)]
 
 
-def _widths(table: DisplayTable) -> list[tuple[float, float]]:
-    """Return the least inches of each column, and those in which nothing would wrap."""
+class _Width(NamedTuple):
+    """A column's inches: the least, and those in which no number wraps, or nothing."""
+
+    least: float
+    neat: float
+    whole: float
+
+
+def _widths(table: DisplayTable) -> list[_Width]:
     found, rows = [], _rows(table)
     for at, (heading, numeric) in enumerate(zip(table.header, table.numeric, strict=True)):
         cells = {row[at] for row in rows}
         longest = max(map(_inches, cells), default=0.0)
-        words = {word for text in (unbroken(heading), *cells) for word in text.split(" ")}
-        word = min(1.1 * max(map(_inches, words), default=0.0), _WIDEST_WORDS)
-        least = max(word, longest if numeric and longest < 2 else min(longest, _WIDEST_WORDS))
-        found.append((_PADDING + least, _PADDING + max(least, longest, 1.1 * _inches(heading))))
+        pieces = {x for cell in cells for x in re.split(r" (?=[(\[])" if numeric else " ", cell)}
+        pieces.update(unbroken(heading).split(" "))
+        least = min(_BOLD * max(map(_inches, pieces)), _WIDEST_WORDS)
+        least = least if numeric else max(least, min(longest, _NARROWEST_WORDS))
+        neat = max(least, longest if numeric and longest < 2 else min(longest, _WIDEST_WORDS))
+        whole = max(neat, _BOLD * longest, _BOLD * _inches(heading))
+        found.append(_Width(*(_PADDING + inches for inches in (least, neat, whole))))
     return found
 
 
@@ -104,11 +119,12 @@ def _inches(text: str) -> float:
     return _DIGIT * (len(text) - 0.45 * narrow + 0.45 * wide)
 
 
-def _fitted(widths: list[tuple[float, float]], room: float) -> list[float]:
-    """Share what room is left among the columns that would wrap."""
-    least, most = (sum(each) for each in zip(*widths, strict=True))
-    share = min(1, max(0, room - least) / (most - least)) if most > least else 0
-    return [low + share * (high - low) for low, high in widths]
+def _fitted(widths: list[_Width], room: float) -> list[float]:
+    """Share what room is left, first among the numbers that would wrap and then among the words."""
+    least, neat, whole = np.transpose(widths)
+    low, high = (least, neat) if neat.sum() > room else (neat, whole)
+    share = np.interp(room, [low.sum(), high.sum()], [0, 1])
+    return list(low + share * (high - low))
 
 
 def _among(table: DisplayTable, columns: list[int]) -> DisplayTable:

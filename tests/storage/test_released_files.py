@@ -29,7 +29,7 @@ def test_a_released_file_predicts_as_it_did(name):
 def test_a_released_file_has_its_tables(name):
     model = rh.load(FOLDER / f"{name}.json")
     assert model.n == (480 if name == "logistic_grouped" else 240)
-    assert model.headline() in model.summary()
+    assert model.headline() in " ".join(model.summary().split())
 
 
 @pytest.mark.filterwarnings("ignore:.* is confidential")
