@@ -1,12 +1,8 @@
-"""The calculator in real Chromium. Without it these skip, except in CI, where they fail."""
-
-import os
-import shutil
+"""The calculator in real Chromium."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from scipy.special import expit
 
 import pyrheum as rh
@@ -27,17 +23,6 @@ DATA = simulated()
 GAPS = DATA.assign(crp=DATA.crp.mask(DATA.index % 5 == 1), site=DATA.site.mask(DATA.index % 7 == 2))
 # The last two lie beyond either end of the training range, and so of any spline's knots.
 NEW = pd.concat([DATA[:4], DATA[4:6].assign(crp=[0.5, 62.5], age=[28, 85])])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH.")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
-        yield browser.new_page(viewport={"width": 320, "height": 640})
-        browser.close()
 
 
 @pytest.fixture
