@@ -14,7 +14,7 @@ from pyrheum.mixture.traits import by_domain, written
 NOTABLE = 0.3  # In SDs. A smaller difference is not worth a place in a sentence.
 _MOST_MENTIONS = 3
 # In characters: what a phone's first screen has for all the classes, and the most for one.
-_ROOM_FOR_ALL, _ROOM_FOR_ONE = 620, 150
+_ROOM_FOR_ALL, _ROOM_FOR_ONE = 720, 150
 _MOST_LINES = 12
 _NEARLY_ALL = 0.8
 # An item this many times further out than its whole domain shows a pattern that totals hide.
@@ -97,7 +97,9 @@ def _in_brief(own: ClassRows, room: int) -> str:
 def _drafts(own: ClassRows) -> list[str]:
     """Describe a class at greater and greater length."""
     domains, items = _notable(own.totals), _notable(own.traits)
-    mentions = [*map(_domain_mention, domains)] or [*map(_item_mention, items)]
+    # What a class has says more than what it lacks.
+    ranked = sorted(domains or items, key=lambda row: row.difference < 0)
+    mentions = [*map(_domain_mention if domains else _item_mention, ranked)]
     if throughout := _throughout(own.totals, "domain") or _throughout(own.traits, "item"):
         return [throughout, f"{throughout}, most of all {mentions[0][1]}"]
     if domains and items:
@@ -126,7 +128,8 @@ def _throughout(rows: list[Any], noun: str) -> str:
 
 def _domain_mention(row: Any) -> tuple[str, str]:
     total = f"{row.estimate:.0f}" if row.estimate >= 10 else f"{row.estimate:.1f}"
-    return "more" if row.difference > 0 else "less", f"{row.domain} ({total} of {row.high:g})"
+    direction = "higher in" if row.difference > 0 else "lower in"
+    return direction, f"{row.domain} ({total} of {row.high:g})"
 
 
 def _item_mention(row: Any) -> tuple[str, str]:
@@ -136,7 +139,7 @@ def _item_mention(row: Any) -> tuple[str, str]:
 
 
 def _listed(mentions: list[tuple[str, str]]) -> str:
-    """Write "more a and b; less c"."""
+    """Write "higher in a and b; lower in c"."""
     grouped: dict[str, list[str]] = {}
     for direction, what in mentions:
         grouped.setdefault(direction, []).append(what)
