@@ -15,7 +15,7 @@ from pyrheum.mixture.figures.class_axes import PAGE_HEIGHT, PAGE_WIDTH, wrapped
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FEWEST_SITES, _MOST_ROWS, _MOST_ACROSS = 6, 4, 7
+_FEWEST_SITES, _MOST_ROWS, _MOST_ACROSS = 6, 4, 8
 _WIDE, _HIGH, _TITLE = 14.2, 17.8, 5.0  # A manikin's space and a title's, in the units of places.
 _MOST_INCHES, _INCHES_EACH = 9.0, 1.9  # Joints need a wider figure than a page, with larger text.
 _SKIN, _EDGE = "#DDE3E8", "0.25"
@@ -39,10 +39,12 @@ def body_plot(traits: pd.DataFrame, titles: pd.Series) -> Plot | None:
     across = -(-len(titles) // blocks)
     width = min(0.8 + _INCHES_EACH * across, _MOST_INCHES)
     height = 0.9 + (width - 0.4) / (_WIDE * across) * blocks * (_TITLE + _HIGH * len(rows))
-    size = width, min(height, PAGE_HEIGHT * max(width / PAGE_WIDTH, 1))
+    size = width, min(height, PAGE_HEIGHT * max(width / PAGE_WIDTH, 1)) if blocks == 1 else height
     font = max(9, 7.2 * width / PAGE_WIDTH)
     caption = "Body map: where each class is affected. The patient faces the reader."
-    return Plot(lambda _, ax: _draw(ax, table, rows, titles, across, font), caption, size)
+    return Plot(
+        lambda _, ax: _draw(ax, table, rows, titles, across, font), caption, size, blocks == 1
+    )
 
 
 def _rows(items: list[Hashable]) -> list[Row]:
@@ -73,7 +75,7 @@ def _draw(
     for c, (name, title) in enumerate(titles.items()):
         own, (block, column) = table[table["class"] == name], divmod(c, across)
         x, top = column * _WIDE, -block * (_TITLE + _HIGH * len(rows))
-        title = "\n".join(wrapped(line, 14, 2) for line in title.split("\n"))
+        title = "\n".join(wrapped(line, 14) for line in title.split("\n"))
         ax.text(x, top + 17.4, title, ha="center", va="bottom", size=font)
         estimates = dict(zip(own["item"], own["estimate"], strict=True))
         for r, row in enumerate(rows):

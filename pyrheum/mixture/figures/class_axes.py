@@ -31,7 +31,7 @@ def sized_titles(assigned: pd.Series, between: str = " ") -> pd.Series:
 
 def wrapped(label: object, width: int, most_lines: int = 3) -> str:
     """Break a label into lines. One that is too long loses its middle."""
-    lines = wrap(str(label), width, break_on_hyphens=False)
+    lines = wrap(str(label), width)
     if len(lines) > most_lines:  # Long names often differ only at the end: "left" and "right".
         lines = [*lines[: most_lines - 1], f"…{str(label)[1 - width :]}"]
     return "\n".join(lines)

@@ -59,7 +59,7 @@ def draw_slices(ax: Axes, answers: pd.DataFrame, labels: Integers, assigned: pd.
     counts = np.histogram2d(labels, means, [np.arange(len(assigned) + 1) - 0.5, edges])[0]
     tops = counts.cumsum(axis=0) / len(means)
     for c, (name, top) in enumerate(zip(assigned.index, tops, strict=True)):
-        style = {"color": PALETTE[c % len(PALETTE)], "label": class_title(name)}
+        style: dict[str, Any] = {"color": PALETTE[c % len(PALETTE)], "label": class_title(name)}
         ax.stairs(top, edges, baseline=tops[c - 1] if c else 0, fill=True, lw=0, **style)
     turned = "" if rising.all() else "; items that run the other way are reversed"
     ax.set_xlabel(
@@ -133,6 +133,8 @@ def label_items(
     ax.set_xlim(-0.5, len(names) - 0.5)
     if not names_shown:
         ax.set_xticks([])
+    elif len(names) == 1:
+        ax.set_xticks([0], [wrapped(names[0], max(int(80 * width), 12), 8)])
     elif len(names) <= _MOST_NAMED_ITEMS * width:
         roomy = len(names) <= _MOST_WRAPPED_ITEMS * width
         labels = [wrapped(name, 30, 2) if roomy else short(name) for name in names]

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
-from pyrheum.mixture.figures.class_axes import PAGE_HEIGHT, PAGE_WIDTH, sized_titles, wrapped
+from pyrheum.mixture.figures.class_axes import (
+    PAGE_HEIGHT,
+    PAGE_WIDTH,
+    class_title,
+    sized_titles,
+    wrapped,
+)
 from pyrheum.mixture.traits import by_domain, written
 
 if TYPE_CHECKING:
@@ -18,8 +26,8 @@ if TYPE_CHECKING:
 _MOST_ITEMS, _MOST_WITH_DOMAINS, _MOST_DOMAINS, _MOST_WRITTEN = 24, 14, 12, 12
 _FULL_SHADE = 2  # In SDs.
 # In inches, at 9 points.
-_LETTER, _LINE, _PADDING, _COLUMN, _MARGINS = 0.068, 0.145, 0.08, 0.8, 1.3
-_FEWEST_LETTERS, _MOST_LETTERS = 34, 48  # In a line of a label.
+_LETTER, _LINE, _PADDING, _COLUMN, _KEY, _MARGINS = 0.068, 0.145, 0.08, 0.8, 2.4, 1.4
+_FEWEST_LETTERS, _MOST_LETTERS = 30, 48  # In a line of a label.
 
 
 class _Row(NamedTuple):
@@ -42,8 +50,14 @@ def shared_span(traits: pd.DataFrame) -> str:
 
 def table_size(traits: pd.DataFrame, k: int) -> tuple[float, float]:
     rows = _rows(traits, k)
-    width = min(max(_label_width(rows) + _COLUMN * k, 4.2), PAGE_WIDTH)
-    return width, min(_MARGINS + sum(row.height for row in rows), PAGE_HEIGHT)
+    width = _label_width(rows) + max(_column_wanted(traits["class"].unique()) * k, _KEY)
+    return min(width, PAGE_WIDTH), min(_MARGINS + sum(row.height for row in rows), PAGE_HEIGHT)
+
+
+def _column_wanted(classes: Iterable[object]) -> float:
+    """Return the width at which no word of a class's name is broken."""
+    words = (word for name in classes for word in re.split(r"[ -]", class_title(name)))
+    return max(_COLUMN, _LETTER * (1 + max(map(len, words))))
 
 
 def draw_table(ax: Axes, traits: pd.DataFrame, assigned: pd.Series) -> None:
@@ -53,7 +67,7 @@ def draw_table(ax: Axes, traits: pd.DataFrame, assigned: pd.Series) -> None:
     middles, shades = (edges[1:] + edges[:-1]) / 2, np.array([row.differences for row in rows])
     style: dict[str, Any] = {"vmin": -_FULL_SHADE, "vmax": _FULL_SHADE, "ec": "white", "lw": 0.6}
     mesh = ax.pcolormesh(np.arange(k + 1) - 0.5, edges, shades, cmap="RdBu_r", **style)
-    column = min((PAGE_WIDTH - _label_width(rows)) / k, _COLUMN)
+    column = min((PAGE_WIDTH - _label_width(rows)) / k, _column_wanted(assigned.index))
     size = 9 if column > 0.45 else 7
     for row, y in zip(rows, middles, strict=True):
         if not row.cells:
@@ -66,7 +80,7 @@ def draw_table(ax: Axes, traits: pd.DataFrame, assigned: pd.Series) -> None:
     ax.set_ylim(edges[-1], 0)
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)
-    _name_classes(ax, assigned, letters=int(column / _LETTER))
+    _name_classes(ax, assigned, letters=int(column / _LETTER + 0.01))
     if k > 1:
         below = ax.inset_axes((0.15, -0.2 / edges[-1], 0.7, 0.09 / edges[-1]))
         key = ax.figure.colorbar(mesh, cax=below, orientation="horizontal")
@@ -77,12 +91,13 @@ def draw_table(ax: Axes, traits: pd.DataFrame, assigned: pd.Series) -> None:
 def _name_classes(ax: Axes, assigned: pd.Series, letters: int) -> None:
     names = [title.rpartition(" (")[0] for title in sized_titles(assigned)]
     sizes = [f"n={size:,.0f}" for size in assigned]
-    words = [word for name in names for word in name.split()]
-    if max(map(len, [*words, *sizes])) <= letters + 1:
-        titles = [f"{wrapped(x, letters + 1)}\n{y}" for x, y in zip(names, sizes, strict=True)]
+    words = [word for name in names for word in re.split(r"[ -]", name)]
+    if max(map(len, [*words, *sizes])) <= letters:
+        titles = [f"{wrapped(x, letters)}\n{y}" for x, y in zip(names, sizes, strict=True)]
         ax.set_xticks(range(len(names)), titles, size=8)
     else:
-        titles = [wrapped(f"{x}, {y}", 20, 2) for x, y in zip(names, sizes, strict=True)]
+        lines = min(max(letters // 2, 1), 3)
+        titles = [wrapped(f"{x}, {y}", 20, lines) for x, y in zip(names, sizes, strict=True)]
         ax.set_xticks(range(len(names)), titles, rotation=90, size=7)
 
 
@@ -130,9 +145,8 @@ def _trait_row(own: pd.DataFrame, spanned: bool) -> _Row:
 
 
 def _row(label: str, cells: list[str], own: pd.DataFrame, span: str) -> _Row:
-    letters = int(
-        np.clip((PAGE_WIDTH - _COLUMN * len(own)) / _LETTER, _FEWEST_LETTERS, _MOST_LETTERS)
-    )
+    room = PAGE_WIDTH - 0.2 - _column_wanted(own["class"]) * len(own)
+    letters = int(np.clip(room / _LETTER, _FEWEST_LETTERS, _MOST_LETTERS))
     text = wrapped(label, letters)
     if span and len(text) + len(span) + 3 <= letters:
         text += f" ({span})"

@@ -49,7 +49,8 @@ def outcomes(
         raise DataError("adjust= and treatment= need method='three_step'.")
     require_columns(table, columns)
     against = None if reference is None else membership.position(reference)
-    each, codebook, words = [], membership.codebook | codebook_of(data), {}
+    each, codebook = [], membership.codebook | codebook_of(data)
+    words: TermWords = {}
     for name in columns:
         kept, terms, values = _read_outcome(table[name])
         adjusters = Adjusters.read(membership, table, kept, adjust, treatment, [name], codebook)

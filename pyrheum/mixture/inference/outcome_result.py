@@ -77,10 +77,13 @@ class ClassOutcomes(Estimates):
         ]
         own = max(parts, key=lambda part: np.ptp(part["estimate"])).sort_values("estimate")
         first, last = own.iloc[0], own.iloc[-1]
-        what, written = first["outcome"], percent_text if first["is_share"] else number_text
+        what, share = first["outcome"], _points if self.arm_words else percent_text
         if self.arm_words:
             what += f", {self._against(first['arm'])}"
-            written = _points if first["is_share"] else number_text
+
+        def written(value: float) -> str:
+            return share(value) if first["is_share"] else number_text(value)
+
         ends = (f"{written(x['estimate'])} in {class_title(x['class'])}" for x in (first, last))
         return f"{what}: from {' to '.join(ends)} ({p_text(p_value)})."
 

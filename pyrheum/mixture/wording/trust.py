@@ -74,4 +74,4 @@ def stability(by_class: pd.Series, times: int, *, real: bool) -> Remarks:
     together = f"in {subsamples}, classmates stayed together at least {least} of the time"
     if real:
         return Remarks(details=(f"The classes are stable: {together}.",))
-    return Remarks(details=(f"Stability does not make them subgroups, though {together}.",))
+    return Remarks(details=(f"Even such groups can be stable: {together}.",))

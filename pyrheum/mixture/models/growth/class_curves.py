@@ -48,7 +48,7 @@ class GrowthParameters(Parameters):
     sds: Floats
     loadings: Floats
     covariance: Floats  # Of the class terms and then the effects, from the observed information.
-    followed: float = np.inf  # The last time that describes the classes, as in ``traits``.
+    followed: float = np.inf  # ``terms`` and ``traits`` describe the classes only up to this time.
 
     @property
     def extent(self) -> Extent:
@@ -291,7 +291,8 @@ class GrowthParameters(Parameters):
         shapes = [(k,), (k, scores, axis.terms), (scores, width), (scores,), loadings, (size, size)]
         if [array.shape for array in arrays] != shapes:
             raise ValueError("its parameters do not fit its curves")
-        fit = cls(Reading(stored_name(stored["id"]), axis, scales, adjustment), random, *arrays)
+        named: dict[str, Any] = dict(zip(_ARRAYS, arrays, strict=True))
+        fit = cls(Reading(stored_name(stored["id"]), axis, scales, adjustment), random, **named)
         positive = np.all(fit.shares > 0) and np.all(fit.sds > 0)
         if not (
             positive and np.isclose(fit.shares.sum(), 1) and np.isfinite(vector_of(*arrays)).all()
