@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import helper
+from pyrheum.core.compiled import lean_helper
 from pyrheum.core.twister import State, fill_words, scaled_index
 from pyrheum.forest.compiling import inlined, short_loops
 from pyrheum.forest.layout import Indices, Rules, Scratch
@@ -21,7 +21,7 @@ def is_mixed(totals: Floats) -> bool:
     return present > 1
 
 
-@helper
+@lean_helper
 def _draw_rows(pool: Indices, replace: bool, state: State, chosen: Indices) -> None:
     short_loops()
     fill_words(state, chosen)

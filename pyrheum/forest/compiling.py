@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from pyrheum.core.compiled import Function, count_bits, helper, instruction
+from pyrheum.core.compiled import Function, count_bits, instruction, lean_helper
 from pyrheum.core.parallel import stop_if_cancelled
 
 LANES = 16  # Keys of 32 bits in the widest vector register.
@@ -20,7 +20,7 @@ signed = cast(Callable[[Any], int], np.int64)
 
 def inlined(function: Function) -> Function:
     """Compile a helper into its callers, where passing it many arrays would cost more than it."""
-    return helper(function, forceinline=True)
+    return lean_helper(function, forceinline=True)
 
 
 @instruction
@@ -84,7 +84,7 @@ def nonzero_bits(_: Any, values: Any, start: Any) -> Any:
     return types.int64(values, types.intp), generate
 
 
-@helper
+@lean_helper
 def lowest_bit(word: int) -> int:
     """Return the position of the lowest one."""
     return count_bits(~word & (word - 1))

@@ -3,13 +3,13 @@
 import numpy as np
 
 from pyrheum.core.arrays import Integers
-from pyrheum.core.compiled import helper
+from pyrheum.core.compiled import lean_helper
 from pyrheum.forest.compiling import inlined, lowest_bit, nonzero_bits, short_loops
 from pyrheum.forest.layout import Codes, Indices, Scratch
 from pyrheum.forest.sorting import place
 
 
-@helper
+@lean_helper
 def unpack(count: int) -> tuple[float, float]:
     """Return the number of rows in a sum of ``Scratch.counts``, and those of the second class."""
     return float(np.int32(count)), float(np.int32(count >> 32))

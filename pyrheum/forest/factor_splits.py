@@ -6,7 +6,7 @@ Each search returns the levels that go left, as bits, and their score; -1 if non
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import helper
+from pyrheum.core.compiled import lean_helper
 from pyrheum.core.twister import State, uniform
 from pyrheum.forest.compiling import inlined, short_loops, signed
 from pyrheum.forest.counting import fill_bins, unpack
@@ -30,7 +30,7 @@ def level_sums_for(data: Presorted, n_classes: int) -> Floats | None:
     return np.zeros((MOST_LEVELS + 2 ** (_TRIED_IN_FULL - 1), n_classes))
 
 
-@helper
+@lean_helper
 def _score(left: Floats, totals: Floats, weight: float) -> float:
     short_loops()
     weight_left, squares_left = sum_and_squares(left)
@@ -42,7 +42,7 @@ def _score(left: Floats, totals: Floats, weight: float) -> float:
     return squares_left / weight_left + squares_right / (weight - weight_left)
 
 
-@helper
+@lean_helper
 def _all_subsets(
     by_level: Floats,
     occupied: int,
@@ -72,7 +72,7 @@ def _all_subsets(
     return best, record
 
 
-@helper
+@lean_helper
 def _by_share(
     by_level: Floats, totals: Floats, to_beat: float, shares: Floats, order: Indices, stack: Indices
 ) -> tuple[int, float]:
@@ -96,11 +96,11 @@ def _by_share(
                 midpoint, to_beat = (shares[i] + shares[i + 1]) / 2, score
     best = 0
     for i in range(len(by_level)):
-        best |= int(shares[i] < midpoint) << signed(order[i])
+        best |= signed(shares[i] < midpoint) << signed(order[i])
     return best if best else -1, to_beat
 
 
-@helper
+@lean_helper
 def _random_subsets(
     by_level: Floats, totals: Floats, to_beat: float, left: Floats, state: State
 ) -> tuple[int, float]:
@@ -112,7 +112,7 @@ def _random_subsets(
         for k in range(len(totals)):
             left[k] = 0.0
         for level in range(len(by_level)):
-            chosen = int(uniform(state) > 0.5)
+            chosen = signed(uniform(state) > 0.5)
             subset |= chosen << level
             for k in range(len(totals)):
                 left[k] += chosen * by_level[level, k]
@@ -132,7 +132,7 @@ def count_levels(codes: Codes, rows: Indices, work: Scratch, by_level: Floats) -
         by_level[level, 0], by_level[level, 1], work.bins[level] = n - second, second, 0
 
 
-@helper
+@lean_helper
 def weigh_levels(
     codes: Codes, rows: Indices, y: Indices, weights: Floats, by_level: Floats
 ) -> None:
@@ -145,7 +145,7 @@ def weigh_levels(
         by_level[codes[rows[i]], y[rows[i]]] += weights[rows[i]]
 
 
-@helper
+@lean_helper
 def best_subset(
     level_sums: Floats,
     n_levels: int,

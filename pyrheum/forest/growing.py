@@ -96,7 +96,7 @@ def _attempt(
             oob.rows[np.uint64(m)] = row
             m += work.counts[row] == 0
         rows = oob.rows[:m]
-        descend(tree, data.n_levels, data.by_column, rows, oob.leaves, oob.space)
+        descend(tree, 0, data.n_levels, data.by_column, rows, oob.leaves, oob.space)
         add_votes(tree, rows, rules.cutoff, oob)
         sizes[grown], errors[grown] = size, relabel(data.y, rules.cutoff, oob, state)
         if shuffles is not None:

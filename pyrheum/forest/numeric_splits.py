@@ -10,7 +10,7 @@ same scores far sooner. If the weights are off 1 by rounding, it gives them only
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import helper
+from pyrheum.core.compiled import lean_helper
 from pyrheum.core.twister import State
 from pyrheum.forest.compiling import inlined, no_overlap, short_loops, signed
 from pyrheum.forest.counting import count_lefts, unpack
@@ -26,14 +26,14 @@ MIN_WEIGHT = 1e-5  # R does not split off less weight than this.
 _ROUNDING = 2.0**-42
 
 
-@helper
+@lean_helper
 def rounding_of(node_count: int) -> float:
     """Return the most by which R's rounding can change the gap between two of a node's scores."""
     n, _ = unpack(node_count)
     return _ROUNDING * n * n
 
 
-@helper
+@lean_helper
 def sum_and_squares(totals: Floats) -> tuple[float, float]:
     """Return W and S."""
     short_loops()
@@ -101,7 +101,7 @@ def score_cut(
     return squares_left / weight_left + squares_right / weight_right
 
 
-@helper
+@lean_helper
 def _may_reach(lefts: Integers, node_count: int, score: float) -> bool:
     """Screen the splits without a division: each gains 2 imbalance^2 / (n n_left n_right)."""
     short_loops()
@@ -118,7 +118,7 @@ def _may_reach(lefts: Integers, node_count: int, score: float) -> bool:
     return reaches
 
 
-@helper
+@lean_helper
 def _score_counts(befores: Integers, lefts: Integers, node_count: int, scores: Floats) -> None:
     short_loops()
     no_overlap()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import helper
+from pyrheum.core.compiled import lean_helper
 from pyrheum.core.twister import State
 from pyrheum.forest.compiling import short_loops
 from pyrheum.forest.layout import Indices, Nodes
@@ -41,7 +41,7 @@ def start_out_of_bag(n: int, n_classes: int) -> OutOfBag:
     )
 
 
-@helper
+@lean_helper
 def _fill_shares(votes: Floats, cutoff: Floats, shares: Floats) -> None:
     short_loops()
     total = 0.0
@@ -51,7 +51,7 @@ def _fill_shares(votes: Floats, cutoff: Floats, shares: Floats) -> None:
         shares[k] = votes[k] / total / cutoff[k]
 
 
-@helper
+@lean_helper
 def add_votes(tree: Nodes, rows: Indices, cutoff: Floats, oob: OutOfBag) -> None:
     """Add the votes of the rows' leaves, and note what labelling each row now takes."""
     short_loops()
@@ -69,7 +69,7 @@ def add_votes(tree: Nodes, rows: Indices, cutoff: Floats, oob: OutOfBag) -> None
         oob.labels[row], oob.draws[row] = label, _TIED if tied else draws
 
 
-@helper
+@lean_helper
 def relabel(y: Indices, cutoff: Floats, oob: OutOfBag, state: State) -> float:
     """Label every row that has a vote, as R does after each tree, and return the error rate."""
     short_loops()

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import helper, lean_kernel, running_kernels
+from pyrheum.core.compiled import lean_helper, lean_kernel, running_kernels
 from pyrheum.forest.compiling import lowest_bit, short_loops, signed, slices
 from pyrheum.forest.layout import LEAF, Indices, Nodes, Trees
 from pyrheum.forest.voting import count_votes, goes_right, partition
@@ -20,7 +20,7 @@ _STRAY = np.dtype(
 )
 
 
-@helper
+@lean_helper
 def _going_right(values: Floats, split: float, n_levels: int) -> int:
     """Return a bit for each value that goes right."""
     short_loops()
@@ -91,7 +91,7 @@ def grid_shares(trees: Trees, x: Floats, column: int, grid: Floats) -> Floats:
     return votes / (ntree * len(x))
 
 
-@helper
+@lean_helper
 def _follow_paths(
     tree: Nodes,
     n_levels: Integers,
@@ -123,7 +123,7 @@ def _follow_paths(
     return n_strays
 
 
-@helper
+@lean_helper
 def _follow_strays(
     tree: Nodes,
     n_levels: Integers,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import count_bits, helper, lean_kernel, running_kernels
+from pyrheum.core.compiled import count_bits, lean_helper, lean_kernel, running_kernels
 from pyrheum.forest.compiling import LANES, count_below, inlined, short_loops, signed
 from pyrheum.forest.layout import Codes, Indices, Presorted
 
@@ -11,13 +11,13 @@ STACK = 128  # Room for the segments that wait in ``quicksort``.
 _SHORT = 11  # Shorter segments are sorted by insertion. It decides the order of ties, so is R's.
 
 
-@helper
+@lean_helper
 def _exchange(values: Floats, order: Indices, i: int, j: int) -> None:
     values[i], values[j] = values[j], values[i]
     order[i], order[j] = order[j], order[i]
 
 
-@helper
+@lean_helper
 def quicksort(values: Floats, order: Indices, stack: Indices) -> None:
     """Sort ``values`` in place, and put their former positions in ``order``.
 

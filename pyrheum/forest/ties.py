@@ -7,14 +7,14 @@ wins by a draw. The draws must be spent as R spends them, or every later tree di
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import helper
+from pyrheum.core.compiled import lean_helper
 from pyrheum.core.twister import WORDS, State, regenerate, uniform
 from pyrheum.forest.compiling import inlined, short_loops
 
 TOO_CLOSE = -2
 
 
-@helper
+@lean_helper
 def skip(state: State, draws: int) -> None:
     """Spend draws without computing them."""
     position = state[WORDS] + draws

@@ -8,7 +8,7 @@ order and weighed only then.
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import helper
+from pyrheum.core.compiled import lean_helper
 from pyrheum.core.twister import State, next_word, scaled_index
 from pyrheum.forest.bagging import is_mixed
 from pyrheum.forest.compiling import inlined, short_loops, signed
@@ -40,7 +40,7 @@ def _count(rows: Indices, work: Scratch) -> int:
     return count
 
 
-@helper
+@lean_helper
 def _add_weights(rows: Indices, y: Indices, weights: Floats, totals: Floats) -> None:
     short_loops()
     for k in range(len(totals)):

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import helper, lean_kernel, running_kernels
+from pyrheum.core.compiled import lean_helper, lean_kernel, running_kernels
 from pyrheum.core.parallel import run_tasks, spare_cores
 from pyrheum.forest.compiling import inlined, short_loops, signed
 from pyrheum.forest.layout import LEAF, Indices, Nodes, Trees
@@ -17,7 +17,7 @@ _VOTES_IN_A_TASK = 2**19  # About 10 ms.
 _FEWEST_TASKS = 16  # Less work than this does not repay starting threads.
 
 
-@helper
+@lean_helper
 def goes_right(value: float, split: float, n_levels: int) -> int:
     """Return 1 for the right child and 0 for the left."""
     if n_levels:
@@ -52,16 +52,17 @@ def space_to_descend(n: int) -> Indices:
     return np.empty((4, n + 1), np.uint32)
 
 
-@helper
+@lean_helper
 def descend(
     tree: Nodes,
+    top: int,
     n_levels: Integers,
     by_column: Floats,
     rows: Indices,
     leaves: Indices,
     space: Indices,
 ) -> None:
-    """Put the leaf of each of ``rows`` in ``leaves``, by row.
+    """Take ``rows`` down from the node ``top``, and put their leaves in ``leaves``, by row.
 
     Rows are divided node by node while they are many. All the rest then take each step together,
     so that none waits for another.
@@ -71,7 +72,7 @@ def descend(
     for i in range(len(rows)):
         moving[i] = rows[i]
     # A stretch of ``moving`` has its end and its node under its first position.
-    stops[0], places[0] = len(rows), 0
+    stops[0], places[0] = len(rows), top
     start = n_moving = 0
     while start < len(rows):
         stop, at = signed(stops[start]), places[start]
@@ -114,7 +115,7 @@ def _add_votes(
     short_loops()
     for t in range(len(starts) - 1):
         tree = nodes[starts[t] :]
-        descend(tree, n_levels, by_column, rows, leaves, space)
+        descend(tree, 0, n_levels, by_column, rows, leaves, space)
         for row in range(len(rows)):
             votes[row, tree[leaves[row]]["child"]] += 1
 

@@ -120,3 +120,10 @@ def test_with_no_row_out_of_bag_the_error_is_missing():
     assert np.isnan(forest.oob_error_)
     assert np.isnan(forest.oob_votes_).all()
     assert (forest.importance_["mean_decrease_accuracy"] == 0).all()
+
+
+@pytest.mark.r
+def test_importance_of_more_columns_than_a_word_has_bits_equals_r():
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(150, 80))).add_prefix("x")
+    table["y"] = table["x0"] + table["x64"] > 0
+    assert rh.cross_check(rh.fit("y ~ .", table, rh.RandomForest(ntree=30, importance=True))).agrees
