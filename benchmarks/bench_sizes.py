@@ -63,7 +63,7 @@ def classify(times: int) -> Case:
 def forest_risks(times: int) -> Case:
     train, new = patients(472), patients(472 * times).drop(columns="y")
     x, new_x = train.drop(columns="y").to_numpy(np.float32), new.to_numpy(np.float32)
-    ours = rh.fit("y ~ .", train, "forest")
+    ours = rh.fit("y ~ .", train, rh.RandomForest(n_jobs=1))
     peer = RandomForestClassifier(500, random_state=1).fit(x, train["y"])
     return (
         f"Risks of {len(new):,} patients from 500 trees",

@@ -36,7 +36,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
 }
 
 
-def _table(csv: Path | None, rows: int, shift: float) -> pd.DataFrame:
+def numeric_table(csv: Path | None, rows: int, shift: float) -> pd.DataFrame:
     if csv is None:  # Simulated: 35 laboratory values and 6 yes-or-no items.
         random = np.random.default_rng(1)
         x = np.hstack([random.normal(size=(rows, 35)).round(2), random.random((rows, 6)) < 0.3])
@@ -66,7 +66,7 @@ def _nested_by_scikit_learn(table: pd.DataFrame, folds: Any) -> dict[str, float]
 
 
 def nested(csv: Path | None = None, k: int = 5) -> Iterator[Row]:
-    table, folds = _table(csv, 154, -0.7), StratifiedKFold(k, shuffle=True, random_state=1)
+    table, folds = numeric_table(csv, 154, -0.7), StratifiedKFold(k, shuffle=True, random_state=1)
     n, p = len(table), table.shape[1] - 1
     forest = {"max_depth": [1, 2, 3, 4], "mtry": [int(p**0.5), int(np.log2(p))]}
     grids = GRIDS | {"forest": forest | {"ntree": [1, 10, 100]}}
@@ -81,7 +81,7 @@ def nested(csv: Path | None = None, k: int = 5) -> Iterator[Row]:
 
 
 def holdout(csv: Path | None = None, times: int = 50, ntree: int = 1000) -> Iterator[Row]:
-    table, seeds = _table(csv, 472, 1.8), rh.RRandom(35).sample(2000, times)
+    table, seeds = numeric_table(csv, 472, 1.8), rh.RRandom(35).sample(2000, times)
     for importance in True, False:
         forest = rh.RandomForest(ntree=ntree, replace=False, importance=importance)
 
@@ -95,7 +95,8 @@ def holdout(csv: Path | None = None, times: int = 50, ntree: int = 1000) -> Iter
         r = run_r("bench_validation.R", table, times, ntree, str(importance).upper())
         gap = agreement(result.by_split()["auc"], r["auc"])
         job = f"{times} holdout splits of {ntree:,} trees, {len(table):,} x {table.shape[1] - 1}"
-        job += ", with out-of-bag importance" * importance
+        if importance:
+            job += ", with out-of-bag importance"
         peer = "randomForest and pROC"
         yield Row(job, 1, seconds, peer, r["seconds"], f"every AUC {gap}")
 
