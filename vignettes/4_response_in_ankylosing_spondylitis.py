@@ -72,7 +72,8 @@ print(rh.table_one(development, shown, by="none", **described))
 predictors = patients.drop(columns=["cohort", "trial", "prior_tnfi"]).join(baseline)
 formulas = {outcome: rh.visits.formula(outcome, predictors) for outcome in ("major", "none")}
 preparing = {"missing": "knn", "indicate": "hla_b27", "drop_rare": 0.05}
-nested = {"splits": rh.kfold(5), "tune": rh.kfold(5), "metric": "accuracy"}
+grids = {"forest": {"ntree": [100], "max_depth": [4, None]}}  # Small, to save time.
+nested = {"splits": rh.kfold(5), "tune": rh.kfold(5), "grids": grids, "metric": "accuracy"}
 models = ["logistic", "lda", "svm", "gradient_boosting", "forest"]
 
 results = {}
@@ -197,7 +198,7 @@ for outcome in formulas:
 #
 # - The paper tunes by cross-validation but describes no outer loop, and ranks predictors once. Here
 #   tuning, imputation and selection are all inside the training folds, with pyrheum's default
-#   grids. So the short models need not have the paper's predictors.
+#   grids for all but the forest. So the short models need not have the paper's predictors.
 # - The paper first tried joint counts and two SF-36 scales in the trials that had them, and dropped
 #   them. The simulation has none of the four.
 # - The paper compares the models refitted without each trial. We test each on the trial left out
