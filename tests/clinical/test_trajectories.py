@@ -123,7 +123,7 @@ def test_a_zero_baseline_a_tiny_class_and_an_absent_arm_are_reported(visits):
     assert table["conf_low"].isna().equals(table["problem"] != "")
     assert table["estimate"].isna().tolist() == [False, True, *[False] * 3, True, True, True]
     assert (
-        "No band at 2 points in class 2: an arm has fewer than 5 patients seen." in result.notes()
+        "No band at 2 points in Class 2: an arm has fewer than 5 patients seen." in result.notes()
     )
     for kind in result.plots():
         result.plot(kind).figure.canvas.draw()
