@@ -30,7 +30,10 @@ def begin(module: str) -> None:
     if module in _begun or not (python and alone and _cores() > 1):
         return
     _begun.add(module)
-    command, quiet = [sys.executable, "-c", _PROGRAM, module, *sys.path], subprocess.DEVNULL
+    command, quiet = (
+        [sys.executable, "-c", _PROGRAM, module, *map(str, sys.path)],
+        subprocess.DEVNULL,
+    )
     with suppress(OSError):
         _running[module] = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
 
