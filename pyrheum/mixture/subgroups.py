@@ -80,8 +80,11 @@ def subgroups(
         finished.append(rival_fits.polished(best, base, starts, n_jobs))
         fits[fits.index(best)] = finished[-1]
 
+    selection = selection.assign(chosen=selection.index == row)
+    compared = selection.copy()  # Like with like, for a reader.
     if best.sharpening:
         selection.loc[row, "bic"] -= best.sharpening
+        compared["refined_bic"] = selection["bic"].where(selection["chosen"])
         reason = (
             f"The chosen fit alone then let classes differ in single items, which took a further "
             f"{best.sharpening:,.0f} points off its BIC."
@@ -90,11 +93,11 @@ def subgroups(
     settings = {"k": ks, "id": id, "domains": domains, "starts": starts, "seed": seed}
     sweep = {each.fit.parameters.k: each.fit for each in fits if each.mixture is best.mixture}
     sweep = dict(sorted(sweep.items()))
-    selection, codebook = selection.assign(chosen=selection.index == row), codebook_of(items)
+    codebook = codebook_of(items)
     classes = LatentClasses.of(
         best.mixture, sweep, deepcopy(settings), codebook, best.fit.parameters.k
     )
-    classes.known_evidence, classes.rivals = evidence, selection
+    classes.known_evidence, classes.rivals = evidence, compared
     for doubt in classes.doubts():
         warn(doubt)
     return Subgroups(

@@ -134,7 +134,7 @@ def test_the_answer_gives_each_class_its_size_and_what_it_has(classes):
     total = ITEMS.filter(like="foot")[FEET].sum(axis=1).mean()
     assert hands.startswith("Class 1 (280 patients, 70%): ")
     assert feet.startswith("Class 2 (120 patients, 30%): ")
-    assert f": higher in foot ({total:.1f} of 6)" in feet
+    assert f": higher in foot (mean {total:.1f} of 6)" in feet
     assert "lower in hand" in feet
     assert clarity.startswith("Patients are clearly assigned")
     assert not classes.answer().cautions

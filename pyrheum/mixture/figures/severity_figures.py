@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.figures import PALETTE
-from pyrheum.mixture.figures.class_axes import class_title, legend_above, wrapped
+from pyrheum.mixture.figures.class_axes import capitalised, class_title, legend_above, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,7 +52,7 @@ def draw_severities(
             label, below = None if floor else class_title(name), tops[c - 1] if c else floor
             colour = PALETTE[c % len(PALETTE)]
             ax.stairs(top, edges, baseline=below, fill=True, color=colour, label=label)
-    ax.set_yticks(floors + 0.4, [wrapped(domain, 26) for domain in severities])
+    ax.set_yticks(floors + 0.4, [wrapped(capitalised(str(domain)), 26) for domain in severities])
     ax.set(xlabel=_SCALE, ylim=(0, floors[0] + 1.05))
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

@@ -13,6 +13,7 @@ from pyrheum.core.arrays import Floats
 from pyrheum.mixture.figures.class_axes import (
     PAGE_HEIGHT,
     PAGE_WIDTH,
+    capitalised,
     class_title,
     sized_titles,
     wrapped,
@@ -113,7 +114,12 @@ def _rows(traits: pd.DataFrame, k: int) -> list[_Row]:
     for own in domains:
         domain, low, high = own[["domain", "low", "high"]].iloc[0]
         rows.append(
-            _row(domain, [f"{x:.1f}" for x in own["estimate"]], own, f"{low:g} to {high:g}")
+            _row(
+                capitalised(domain),
+                [f"{x:.1f}" for x in own["estimate"]],
+                own,
+                f"{low:g} to {high:g}",
+            )
         )
     most = _MOST_WITH_DOMAINS if domains else _MOST_ITEMS
     spanned = not shared_span(traits)

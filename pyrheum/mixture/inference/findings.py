@@ -6,6 +6,7 @@ import numpy as np
 
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.prose import joined, p_text
+from pyrheum.mixture.figures.class_axes import capitalised
 from pyrheum.mixture.inference.contrasts import holm
 
 ALPHA = 0.05
@@ -35,7 +36,7 @@ def conclusion(claim: str, names: Sequence[str], p_values: Floats, noun: str) ->
     sentence = claim.format(named(found, noun))
     if len(found) < len(names):
         test = f", of {len(names)} {noun}s tested"
-    return f"{sentence[0].upper()}{sentence[1:]}{test}."
+    return f"{capitalised(sentence)}{test}."
 
 
 def strongest(p_values: Floats) -> list[int]:

@@ -2,6 +2,7 @@
 
 from pyrheum.core.headings import Heading, decimals, percent
 from pyrheum.core.prose import number_text, p_cell
+from pyrheum.mixture.figures.class_axes import capitalised
 
 _MODELS = {"independent": "Without severity", "severity": "With severity"}
 _COUNT, _TWO_PLACES = decimals(0), decimals(2)
@@ -13,6 +14,12 @@ _FITS = {
     "n_parameters": Heading("Parameters", written=_COUNT),
     "aic": Heading("AIC", "Akaike's information criterion; lower is better", decimals(1)),
     "bic": Heading("BIC", "Bayesian information criterion; lower is better", decimals(1)),
+    "refined_bic": Heading(
+        "Refined BIC",
+        "the chosen fit's, once its classes could also differ in single items; the others had no "
+        "such chance",
+        decimals(1),
+    ),
     "entropy": Heading("Entropy", "how clearly patients are assigned, from 0 to 1", _TWO_PLACES),
     "smallest_class": Heading("Smallest class", written=percent()),
     "class_sizes": Heading("Class sizes"),
@@ -55,7 +62,7 @@ _CLASSES = {
 }
 _PROFILES = {
     "item": Heading("Item"),
-    "domain": Heading("Domain"),
+    "domain": Heading("Domain", written=capitalised),
     "proportion": Heading("Share of patients", written=percent(1)),
     "value": Heading("Estimate", written=number_text),
     "mean": Heading("Mean", written=number_text),

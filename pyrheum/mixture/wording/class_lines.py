@@ -1,5 +1,6 @@
 """What sets a class apart, in words, from ``Traits.table``."""
 
+import re
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -47,13 +48,19 @@ def class_lines(traits: pd.DataFrame, assigned: pd.Series) -> list[str]:
     """Give each class's size and what it is like, in a short line."""
     if len(assigned) > _MOST_LINES or traits.empty:
         return [f"The classes have {sizes_text(assigned)}."]
-    room, lines = min(_ROOM_FOR_ALL // len(assigned), _ROOM_FOR_ONE), []
-    for (name, size), rows in zip(assigned.items(), by_class(traits, len(assigned)), strict=True):
+    room, openings, drafts = min(_ROOM_FOR_ALL // len(assigned), _ROOM_FOR_ONE), [], []
+    for (name, size), own in zip(assigned.items(), by_class(traits, len(assigned)), strict=True):
         share = percent_text(size / assigned.sum())
         opening = f"{class_title(name)} ({counted(round(size), 'patient')}, {share}): "
-        opening = opening if len(assigned) > 1 else "On average, "
-        lines.append(f"{opening}{_in_brief(rows, room - len(opening))}.")
-    return lines
+        openings.append(opening if len(assigned) > 1 else "On average, ")
+        drafts.append(_drafts(own))
+    briefs = [_longest(x, room - len(y)) for x, y in zip(drafts, openings, strict=True)]
+    # Classes that would read alike, but for their numbers, are given in full.
+    words = [re.sub(r" \([^)]*\)", "", brief) for brief in briefs]
+    return [
+        f"{opening}{own[-1] if words.count(said) > 1 else brief}."
+        for opening, own, brief, said in zip(openings, drafts, briefs, words, strict=True)
+    ]
 
 
 def sizes_text(assigned: pd.Series) -> str:
@@ -87,15 +94,15 @@ def in_words(own: ClassRows) -> str:
     return "; ".join(parts) or "no item sets it apart"
 
 
-def _in_brief(own: ClassRows, room: int) -> str:
+def _longest(drafts: list[str], room: int) -> str:
     """Say as much as there is room for, and at least one thing."""
-    courses = [*map(_brief_course, own.courses)]
-    drafts = ["; ".join(courses[: n + 1]) for n in range(len(courses))] or _drafts(own)
     return [drafts[0], *(draft for draft in drafts if len(draft) <= room)][-1]
 
 
 def _drafts(own: ClassRows) -> list[str]:
     """Describe a class at greater and greater length."""
+    if courses := [*map(_brief_course, own.courses)]:
+        return ["; ".join(courses[: n + 1]) for n in range(len(courses))]
     domains, items = _notable(own.totals), _notable(own.traits)
     # What a class has says more than what it lacks.
     ranked = sorted(domains or items, key=lambda row: row.difference < 0)
@@ -129,7 +136,7 @@ def _throughout(rows: list[Any], noun: str) -> str:
 def _domain_mention(row: Any) -> tuple[str, str]:
     total = f"{row.estimate:.0f}" if row.estimate >= 10 else f"{row.estimate:.1f}"
     direction = "higher in" if row.difference > 0 else "lower in"
-    return direction, f"{row.domain} ({total} of {row.high:g})"
+    return direction, f"{row.domain} (mean {total} of {row.high:g})"
 
 
 def _item_mention(row: Any) -> tuple[str, str]:

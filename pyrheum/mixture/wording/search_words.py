@@ -26,8 +26,8 @@ def fit_table(selection: pd.DataFrame, chosen: pd.Series, variant: Iterable[str]
 def rivals_table(rivals: pd.DataFrame) -> pd.DataFrame:
     """Keep what a reader needs of the fits with and without severity."""
     shown = rivals[rivals["identified"]].reset_index(drop=True)
-    columns = ["model", "k", "n_parameters", "bic", "entropy", "smallest_class", "separation"]
-    return shown[[*columns, "chosen"]]
+    columns = ["model", "k", "n_parameters", "bic", "refined_bic", "entropy", "smallest_class"]
+    return shown.filter([*columns, "separation", "chosen"])
 
 
 def stopped_too_soon(selection: pd.DataFrame, k: int) -> list[str]:
