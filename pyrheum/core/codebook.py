@@ -19,6 +19,18 @@ class Codebook:
     variables: Mapping[str, str] = field(default_factory=dict)
     levels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
+    @classmethod
+    def from_file(cls, stored: Mapping[str, Any] | None) -> Self:
+        """Rebuild one from the fields that a model file holds, if it holds any."""
+
+        def texts(labels: Mapping[str, Any]) -> dict[str, str]:
+            return {key: str(label) for key, label in labels.items()}
+
+        if stored is None:
+            return cls()
+        levels = {name: texts(each) for name, each in stored["levels"].items()}
+        return cls(texts(stored["variables"]), levels)
+
     def variable(self, name: Hashable) -> str:
         """Return a variable's label."""
         return self.variables.get(str(name), str(name))

@@ -52,6 +52,11 @@ def estimate_text(
     return f"{middle} ({interval_name(level)} {' to '.join(limits)})" if all(limits) else middle
 
 
+def capitalised(words: str) -> str:
+    """Start with a capital, and leave the rest as it is."""
+    return words[:1].upper() + words[1:]
+
+
 def joined(words: Iterable[object], last: str = "and") -> str:
     """Write "a, b and c"."""
     texts = list(map(str, words))

@@ -136,7 +136,7 @@ def _with_rows(model: FittedModel, rows: pd.DataFrame | None) -> FittedModel:
         patients=positions,
         units={},
     )
-    return replace(model, training=TrainingSummary.of(frame, pipeline, []))
+    return replace(model, training=TrainingSummary.of(frame, pipeline, [], []))
 
 
 def _predictions(model: FittedModel, values: Floats, saved: Saved) -> tuple[Floats, Floats]:

@@ -3,16 +3,19 @@
 import ast
 from collections.abc import Mapping, Sequence
 from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.codebook import Codebook, level_key
+from pyrheum.core.errors import ignoring_warnings
 from pyrheum.core.prose import joined
 from pyrheum.data.levels import Factor
 from pyrheum.formula.columns import Column
 from pyrheum.formula.design import Design, width_of
+from pyrheum.formula.parsing import Formula, Term
 from pyrheum.formula.transforms import FACTOR_MAKERS, LEVEL_TESTS
 from pyrheum.formula.variables import Variable, constant_value, is_constant
 
@@ -91,13 +94,23 @@ def frame_words(design: Design, codebook: Codebook) -> list[str]:
     return words
 
 
-def whole_term_words(design: Design, codebook: Codebook) -> dict[str, str]:
-    """Word each term of the formula, by its label in ``design.term_columns``."""
-    terms = ([design.formula.variables[i] for i in term] for term in design.formula.terms)
+def whole_term_words(formula: Formula, codebook: Codebook) -> dict[str, str]:
+    """Word each term of the formula, by its label in ``Design.term_columns``."""
+    terms = ([formula.variables[i] for i in term] for term in formula.terms)
     return {
         ":".join(each.label for each in term): " x ".join(variable_words(v, codebook) for v in term)
         for term in terms
     }
+
+
+def column_terms(design: Design) -> list[Term]:
+    """Return the term that each column of ``design.matrix`` comes from."""
+    variables = _evaluated(design)
+    return [
+        tuple(i for i, _ in term)
+        for term in design.codings(variables)
+        for _ in range(prod(width_of(variables[i], full) for i, full in term))
+    ]
 
 
 def variable_words(variable: Variable, codebook: Codebook) -> str:
@@ -114,7 +127,8 @@ def condition_words(variable: Variable, level: Any, codebook: Codebook, *, yes_n
 
 
 def _evaluated(design: Design) -> list[Any]:
-    return design.evaluated(np.empty((0, len(design.columns))))
+    with ignoring_warnings():  # A damaged file's transform would try to learn, before its refusal.
+        return design.evaluated(np.empty((0, len(design.columns))))
 
 
 def _relabelled(variable: Variable, codebook: Codebook) -> tuple[str, Codebook]:

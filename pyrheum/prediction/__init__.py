@@ -4,6 +4,7 @@ fitting.py, validating.py   ``rh.fit`` and ``rh.validate``; publishing.py has ``
 results/                    what they return
 diagnostics/                functions of a model's resamples, or of one pipeline
 interpretation/             a regression's tests, effects, equation and points
+wording/                    a model's names and methods, in a reader's words
 training/                   splits, tuning and recalibration: from rows to a ``Pipeline``
 models/, preprocessing/     an adapter for each estimator; imputation and the design
 model_frame.py              a formula and a table, checked once

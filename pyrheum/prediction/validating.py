@@ -166,8 +166,10 @@ def validate(
             "cutoff_from": cutoff_from,
             "level": level,
             "seed": seed,
+            **({} if model_seeds is None else {"model_seeds": seeds}),
         },
         left_out=first.left_out,
+        codebook=first.codebook,
     )
 
 

@@ -17,5 +17,6 @@ meta_analysis.py             a measure pooled over trials
 kaplan_meier.py, gray.py     curves of time to an event and their tests, on risk_sets.py
 intervals.py                 intervals for proportions and from replicates
 resampling.py, bootstrap.py  R's bootstrap draws, and a fixed model's intervals from them
-score_figures.py, risk_figures.py, survival_figures.py   the drawing
+measure_words.py, calibration_verdict.py   measures and calibration, in a reader's words
+score_figures.py, risk_figures.py, survival_figures.py, figure_labels.py   the drawing
 """

@@ -1,28 +1,35 @@
 """Whether predicted risks match the proportions observed."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import one_of, proportion, whole_number
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, decimals, percent
 from pyrheum.core.result import Result
 from pyrheum.data.numbers import at_least, lowered
 from pyrheum.regression.wald import wald_limits
 from pyrheum.stats import calibration_fits as fits
 from pyrheum.stats import intervals, metrics, score_figures
-from pyrheum.stats.measured import RowSample
+from pyrheum.stats.calibration_verdict import CALIBRATION_STEP, calibration_verdict
+from pyrheum.stats.measure_words import (
+    measure_headings,
+)
+from pyrheum.stats.measured import Measured, RowSample
 from pyrheum.stats.metrics import ratio
 from pyrheum.stats.ranks import Counts
 from pyrheum.stats.scored_rows import ScoredRows, by_model, rising_proportions, scored_rows, stacked
 from pyrheum.stats.smooth_curve import histogram, smooth_curve
 
 _MOST_BINS = 1000
+_MOST_NAMED = 5  # Models in the answer.
 
 
 def calibration(
@@ -121,6 +128,9 @@ def calibration(
         measures=stacked(measures),
         settings=settings | {"grouped": groups is not None},
         left_out=rows.left_out,
+        codebook=rows.codebook,
+        outcome=rows.words.name,
+        names=rows.names,
     )
 
 
@@ -198,6 +208,8 @@ class Calibration(Result):
     smooth: pd.DataFrame
     histogram: pd.DataFrame
     measures: pd.DataFrame
+    outcome: str
+    names: dict[str, str]  # Each model's, in words.
 
     def tidy(self) -> pd.DataFrame:
         """Return a row per model and bin."""
@@ -209,31 +221,85 @@ class Calibration(Result):
 
     def headline(self) -> str:
         n, n_events = self.measures.loc[0, ["n", "n_events"]]
-        return (
-            f"Calibration for the event {self.settings['event']!r}: {n:,} rows, {n_events:,} events"
+        return f"Calibration for {self.outcome}: {n_events:,} events in {n:,} rows"
+
+    def measured(self) -> dict[str, dict[str, Measured]]:
+        """Return each model's slope, intercept in the large, and events over those expected.
+
+        :meta private:
+        """
+        lines = self.coefficients.set_index(["model", "term"])[["estimate", "std_error"]].T
+        return {
+            row.model: {
+                "slope": Measured(*lines[row.model, "slope"]),
+                "intercept": Measured(*lines[row.model, "intercept_in_the_large"]),
+                "observed_to_expected": Measured(row.observed_to_expected, np.nan),
+            }
+            for row in self.measures.itertuples()
+        }
+
+    def answer(self) -> Answer:
+        several, level = len(self.names) > 1, self.settings["level"]
+        verdicts = [
+            calibration_verdict(
+                {f"The risks ({self.names[model]})" if several else "The predicted risks": own},
+                level,
+            )
+            for model, own in self.measured().items()
+        ]
+        if not several:
+            return Answer(verdicts[0].sentence)
+        faults = sum(each.is_fault for each in verdicts)
+        sentences = [each.sentence for each in sorted(verdicts, key=lambda x: not x.is_fault)]
+        return Answer(
+            f"Of the {len(verdicts)} models, {faults or 'none'} {'have' if faults > 1 else 'has'} "
+            "risks that are clearly miscalibrated.",
+            details=sentences[:_MOST_NAMED],
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        errors = ["model", "observed_to_expected", "brier", "ici", "e50", "e90", "e_max"]
-        return {
-            "Intercepts (ideally 0) and slope (ideally 1)": self.coefficients,
-            "Errors of the risks": self.measures[errors],
-            "By bin of predicted risk": self.bins,
+        table = self.measures[["model", "observed_to_expected", "brier", "ici"]].copy()
+        for name in "intercept", "slope":
+            limits = [
+                (x[name].estimate, *x[name].limits(self.settings["level"]))
+                for x in self.measured().values()
+            ]
+            for end, column in zip(("", "_low", "_high"), np.transpose(limits), strict=True):
+                table.insert(1, name + end, column)
+        bins = self.bins[self.bins["n"] > 0].drop(columns=["edge_low", "edge_high"])
+        bins = bins.rename(columns={"conf_low": "observed_low", "conf_high": "observed_high"})
+        found = {"Calibration": table, "By band of predicted risk": bins}
+        if len(self.names) == 1:
+            return {caption: each.drop(columns="model") for caption, each in found.items()}
+        return {caption: x.assign(model=x["model"].map(self.names)) for caption, x in found.items()}
+
+    def headings(self) -> Mapping[str, Heading]:
+        gap = "the integrated calibration index, the mean gap between a risk and the curve"
+        return measure_headings(["slope", "intercept", "observed_to_expected", "brier"]) | {
+            "ici": Heading("ICI", gap, decimals(3)),
+            "bin": Heading("Band"),
+            "predicted": Heading("Mean predicted risk", written=percent(1)),
+            "observed": Heading("Observed", written=percent(1)),
         }
+
+    def methods(self) -> list[Step]:
+        return [CALIBRATION_STEP]
 
     def notes(self) -> list[str]:
         notes = super().notes()
         for row in self.measures.itertuples():
             if row.n_certain:
                 notes.append(
-                    f"{row.model!r} gives a risk of exactly 0 or 1 to {row.n_certain:,} of "
-                    f"{row.n:,} rows. For the intercepts and slope they count as "
+                    f"{self.names[row.model]!r} gives a risk of exactly 0 or 1 to "
+                    f"{row.n_certain:,} of {row.n:,} rows. For the intercepts and slope they "
+                    "count as "
                     f"{fits.CERTAINTY} and {1 - fits.CERTAINTY}, or as the most extreme other "
                     "risk if that is further out."
                 )
             if np.isnan(row.slope):
                 notes.append(
-                    f"{row.model!r} has no slope: its risks are constant or separate the outcomes."
+                    f"{self.names[row.model]!r} has no slope: its risks are constant or "
+                    "separate the outcomes."
                 )
         return notes
 

@@ -1,6 +1,6 @@
 """The confusion table and its measures, with intervals."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
@@ -8,15 +8,28 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
+from pyrheum.core.prose import (
+    interval_name,
+    percent_text,
+)
+from pyrheum.core.references import WILSON_1927
 from pyrheum.core.result import Result
 from pyrheum.data.levels import distinct_values, plain_level, positions_among
 from pyrheum.data.numbers import at_least
 from pyrheum.stats import intervals, metrics, ranks, score_figures
+from pyrheum.stats.measure_words import (
+    CUTOFF_WORDS,
+    measure_headings,
+    measure_name,
+    measure_rows,
+)
 from pyrheum.stats.metrics import ratio
-from pyrheum.stats.scored_rows import ScoredRows, as_scores, name_of, scored_rows
+from pyrheum.stats.scored_rows import EventWords, ScoredRows, as_scores, name_of, scored_rows
 
 _INTERVALS = {"wilson": intervals.wilson, "exact": intervals.clopper_pearson}
 
@@ -88,6 +101,8 @@ def confusion(
         labels=rows.labels,
         settings={**settings, "event": rows.labels[1]},
         left_out=rows.left_out,
+        codebook=rows.codebook,
+        words=rows.words,
     )
 
 
@@ -139,6 +154,7 @@ class Confusion(Result):
     tn: int
     cutoff: float | None
     labels: tuple[Hashable, Hashable]
+    words: EventWords
 
     sensitivity = _estimate("sensitivity")
     specificity = _estimate("specificity")
@@ -172,24 +188,63 @@ class Confusion(Result):
         return pd.DataFrame([{"cutoff": self.cutoff, **counts, **self._estimates()}])
 
     def headline(self) -> str:
-        at = "" if self.cutoff is None else f" at scores of {self.cutoff:g} or more"
-        return (
-            f"Confusion table for the event {self.labels[1]!r}{at}: "
-            f"TP {self.tp:,}, FP {self.fp:,}, FN {self.fn:,}, TN {self.tn:,}"
+        at = "" if self.cutoff is None else f", at scores of {self.cutoff:g} or more"
+        return f"Confusion table for {self.words.name}{at}"
+
+    def answer(self) -> Answer:
+        limits, level = self._limits(), self.settings["level"]
+        details = [
+            f"The {measure_name(name)} is {percent_text(estimate)} ({interval_name(level)} "
+            f"{' to '.join(map(percent_text, limits[name]))})."
+            for name in ("sensitivity", "specificity", "ppv", "npv")
+            if not np.isnan(estimate := getattr(self, name))
+        ]
+        return Answer(
+            f'It finds {self.tp:,} of the {self.tp + self.fn:,} with "{self.words.name}", and '
+            f"clears {self.tn:,} of the {self.tn + self.fp:,} without.",
+            self._optimistic,
+            details,
         )
+
+    def counts(self) -> pd.DataFrame:
+        """Return ``table`` in the user's labels.
+
+        :meta private:
+        """
+        _, other, event = self.words
+        observed = {
+            f"Observed: {event}": [self.tp, self.fn],
+            f"Observed: {other}": [self.fp, self.tn],
+        }
+        return pd.DataFrame({"Predicted": [event, other], **observed})
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {
-            f"Measures with {100 * self.settings['level']:g}% intervals": self.tidy(),
-            "Counts": self.table.add_prefix("observed ").rename_axis(columns=None).reset_index(),
+            "Patients by prediction and outcome": self.counts(),
+            "Measures": measure_rows(self.tidy()),
         }
 
-    def notes(self) -> list[str]:
-        notes = super().notes()
-        if isinstance(self.settings["cutoff"], str):
-            notes.append(
-                "The cutoff was chosen on these same rows, so the measures are optimistic."
+    def headings(self) -> Mapping[str, Heading]:
+        return measure_headings(self._estimates())
+
+    def methods(self) -> list[Step]:
+        steps, rule = [], self.settings["cutoff"]
+        if self.cutoff is not None:
+            chosen = (
+                f", chosen in the same rows by {CUTOFF_WORDS[rule]}," if self._optimistic else ""
             )
+            steps = [Step(f"A score of {self.cutoff:g} or more{chosen} counted as positive.")]
+        if self.settings["method"] == "wilson":
+            return [*steps, Step("Proportions had Wilson's intervals.", [WILSON_1927])]
+        return [*steps, Step("Proportions had exact binomial intervals.")]
+
+    @property
+    def _optimistic(self) -> list[str]:
+        caution = "The cutoff was chosen on these same rows, so the measures are optimistic."
+        return [caution] if isinstance(self.settings["cutoff"], str) else []
+
+    def notes(self) -> list[str]:
+        notes = [*super().notes(), *self._optimistic]
         if not (self.tp + self.fp and self.tn + self.fn):
             notes.append(
                 "Every row has the same prediction: MCC is 0, and PPV or NPV is undefined."

@@ -1,16 +1,22 @@
 """The net benefit of acting on a model's risks."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import proportion
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, decimals, percent
+from pyrheum.core.prose import (
+    percent_text,
+)
+from pyrheum.core.references import VICKERS_2006
 from pyrheum.core.result import Result
 from pyrheum.stats import score_figures
 from pyrheum.stats.net_benefit import net_benefit, suited_thresholds
@@ -18,6 +24,8 @@ from pyrheum.stats.scored_rows import by_model, rising_proportions, scored_rows,
 
 _MOST_THRESHOLDS = 100_000
 _SHOWN_THRESHOLDS = 9
+# Standard errors by which a gain must be ahead, at the best of many thresholds and a few models.
+_CLEAR = 3.0
 
 
 def decision_curve(
@@ -73,7 +81,11 @@ def decision_curve(
         n_events=n_events,
         prevalence=share,
         settings={"event": rows.labels[1], "thresholds": grid, "prevalence": prevalence},
+        totals=(n_events, n - n_events),
         left_out=rows.left_out,
+        codebook=rows.codebook,
+        outcome=rows.words.name,
+        names=rows.names,
     )
 
 
@@ -105,6 +117,9 @@ class DecisionCurve(Result):
     n: int
     n_events: int
     prevalence: float
+    totals: tuple[float, float]  # Of the weights of rows with the event, and without.
+    outcome: str
+    names: dict[str, str]  # Each model's, in words.
 
     def tidy(self) -> pd.DataFrame:
         """Return a row per model and threshold."""
@@ -116,9 +131,43 @@ class DecisionCurve(Result):
 
     def headline(self) -> str:
         return (
-            f"Decision curve for the event {self.settings['event']!r}: {self.n:,} rows, "
-            f"prevalence {self.prevalence:.3g}"
+            f"Decision curve for {self.outcome}: {self.n:,} rows, prevalence {self.prevalence:.3g}"
         )
+
+    @property
+    def _distinct_share(self) -> float:
+        """The share of the rows that are not repeats."""
+        return 1.0
+
+    def _useful(self, own: pd.DataFrame) -> tuple[float, float, float] | None:
+        """Return a model's greatest gain and the thresholds where it gains, if that is clear."""
+        gain = (own["net_benefit"] - own["treat_all"].clip(lower=0)).to_numpy()
+        thresholds, variance = own["threshold"].to_numpy(), 0.0
+        costs = self.prevalence, (1 - self.prevalence) * thresholds / (1 - thresholds)
+        sizes = self._distinct_share * np.array([self.n_events, self.n - self.n_events])
+        for called, total, cost, n in zip(("tp", "fp"), self.totals, costs, sizes, strict=True):
+            rate = (n * own[called].to_numpy() / total + 1) / (n + 2)  # Never exactly 0 or 1.
+            variance += cost**2 * rate * (1 - rate) / n
+        if (clarity := gain / np.sqrt(variance)).max() < _CLEAR:
+            return None
+        runs = np.cumsum(gain <= 0)
+        ahead = thresholds[(runs == runs[clarity.argmax()]) & (gain > 0)]
+        return gain.max(), ahead[0], ahead[-1]
+
+    def answer(self) -> Answer:
+        models = self.table.groupby("model", sort=False)
+        useful = {self.names[str(x)]: found for x, own in models if (found := self._useful(own))}
+        if not useful:
+            return Answer(
+                "At no threshold is using a model clearly better than treating all or none."
+            )
+        name = max(useful, key=lambda each: useful[each][0])
+        gain, *ends = useful[name]
+        low, high = (percent_text(end, int(end < 0.01)) for end in ends)
+        where = f"at thresholds from {low} to {high}" if low != high else f"at a threshold of {low}"
+        worth = f"At best that is worth {100 * gain:.1f} more true positives in 100 patients."
+        conclusion = f"Acting on the risks ({name}) beats treating all or none, {where}."
+        return Answer(conclusion, details=[worth])
 
     def tables(self) -> dict[str, pd.DataFrame]:
         step = max((len(self.settings["thresholds"]) + 1) // (_SHOWN_THRESHOLDS + 1), 1)
@@ -126,13 +175,26 @@ class DecisionCurve(Result):
             model: table.iloc[step - 1 :: step].reset_index()
             for model, table in self.table.groupby("model", sort=False)
         }
-        shared = next(iter(own.values()))[["threshold", "treat_all", "treat_none"]]
-        models = pd.DataFrame(
-            {f"model {name}": table["net_benefit"] for name, table in own.items()}
-        )
-        caption = "Net benefit at some thresholds; tidy() has all" if step > 1 else "Net benefit"
+        shared = next(iter(own.values()))[["threshold", "treat_all"]]
+        models = pd.DataFrame({f"model {x}": table["net_benefit"] for x, table in own.items()})
+        caption = "Net benefit, in true positives per patient; treating none has 0"
         return {caption: shared.join(models).round(12)}
 
+    def headings(self) -> Mapping[str, Heading]:
+        return {
+            f"model {x}": Heading(name, written=decimals(3)) for x, name in self.names.items()
+        } | {
+            "threshold": Heading("Threshold", "the risk at which one would treat", percent(1)),
+            "treat_all": Heading("Treat all", written=decimals(3)),
+        }
+
+    def methods(self) -> list[Step]:
+        stated = self.settings["prevalence"]
+        at = "" if stated is None else f", at a prevalence of {stated:g}"
+        return [Step(f"Net benefit was compared with treating all or none{at}.", [VICKERS_2006])]
+
     def plots(self) -> dict[str, Plot]:
-        caption = "Net benefit of treating at or above each risk, against treating all or none."
-        return {"net_benefit": Plot(score_figures.net_benefit, caption)}
+        reported = len(self.settings["thresholds"]) > 1
+        return {
+            "net_benefit": replace(score_figures.benefit_plot(len(self.names)), reported=reported)
+        }

@@ -139,8 +139,10 @@ def size_note(
     needed = patients_needed(parameters, prevalence=prevalence, event_share=share)
     if n >= needed:
         return None
+    has = f"{n:,}" if events is None else f"{n:,}, with {counted(events, 'event')}"
+    wanted = "" if events is None else f" ({ceil(needed * events / n):,} events)"
     return (
-        f"A model with {counted(parameters, 'parameter')} needs about {needed:,} patients, if it "
-        f"explains {_CAUTIOUS:.0%} of what a perfect one would, and this has {n:,}. Its "
-        "predictions may be too extreme or imprecise; see rh.sample_size."
+        f"Too few {'patients' if events is None else 'events'}: a model of modest strength with "
+        f"{counted(parameters, 'parameter')} needs about {needed:,} patients{wanted}, and this has "
+        f"{has}. Its predictions may be too extreme or imprecise; see rh.sample_size."
     )

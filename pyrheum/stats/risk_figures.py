@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.figures import BLUE, GREY, PALETTE, VERMILION
+from pyrheum.stats.figure_labels import label_rows, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ REFERENCE = "reference"  # The id of a diagonal, so that curves which share axes
 _MARGIN = 0.02  # Keeps a curve that runs along an axis clear of it.
 _STRIP = 0.12  # The height of the histogram, below the curves, as a share of theirs.
 _MOST_BANDS = 3  # More than this hide each other.
+_LEGEND = 56  # Characters in a line of a legend, which then fits a phone.
 
 
 def draw_calibration(
@@ -85,9 +87,9 @@ def draw_net_benefit(table: pd.DataFrame, ax: Axes, prevalence: float) -> None:
         ax.plot(own["threshold"], own["net_benefit"], label=str(model), zorder=3)
     ax.plot(own["threshold"], own["treat_all"], color=GREY, lw=1, label="Treat all")
     ax.plot(own["threshold"], own["treat_none"], color="black", lw=1, ls=":", label="Treat none")
-    ax.set(xlabel="Threshold probability", ylabel="Net benefit")
+    ax.set(xlabel="Risk at which one would treat", ylabel="Net benefit")
     ax.set_ylim(-0.2 * prevalence, 1.08 * prevalence)
-    line_legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+    line_legend(ax, loc="lower left", bbox_to_anchor=(0, 1))
 
 
 def draw_settings(
@@ -99,9 +101,7 @@ def draw_settings(
     ]
     if pooled is not None and np.isfinite(pooled.estimate):
         rows.append(("Mean", pooled.estimate, pooled.conf_low, pooled.conf_high))
-        rows.append(
-            ("A new setting", pooled.estimate, pooled.prediction_low, pooled.prediction_high)
-        )
+        rows.append(("A new group", pooled.estimate, pooled.prediction_low, pooled.prediction_high))
     if ideal is not None:
         ax.axvline(ideal, color=GREY, linewidth=0.8, linestyle="--")
     for row, (_, estimate, low, high) in enumerate(rows):
@@ -111,8 +111,7 @@ def draw_settings(
         text = f"{estimate:z.2f}" if np.isfinite(estimate) else ""
         text += f" ({low:z.2f} to {high:z.2f})" if np.isfinite(low) else ""
         ax.annotate(text, (1.02, row), xycoords=ax.get_yaxis_transform(), va="center")
-    ax.set_yticks(range(len(rows)), [str(row[0]) for row in rows])
-    ax.set_ylim(len(rows) - 0.4, -0.6)
+    label_rows(ax, [row[0] for row in rows])
 
 
 def unit_square(ax: Axes, high: float, xlabel: str, ylabel: str, *, low: float = 0) -> None:
@@ -126,6 +125,6 @@ def unit_square(ax: Axes, high: float, xlabel: str, ylabel: str, *, low: float =
 def line_legend(ax: Axes, **place: Any) -> None:
     # Left to itself, Matplotlib drops a user's label that starts with an underscore.
     named = [line for line in ax.lines if not str(line.get_label()).startswith("_child")]
-    legend = ax.legend(named, [""] * len(named), fontsize=8, **place)
+    legend = ax.legend(named, [""] * len(named), fontsize=8, alignment="left", **place)
     for text, line in zip(legend.get_texts(), named, strict=True):
-        text.set_text(line.get_label())
+        text.set_text(wrapped(line.get_label(), _LEGEND))

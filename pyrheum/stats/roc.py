@@ -1,6 +1,6 @@
 """The ROC curve, its area and its best cutoffs."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -9,17 +9,31 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.errors import DataError, warn
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
+from pyrheum.core.prose import (
+    estimate_text,
+)
+from pyrheum.core.references import DELONG_1988, YOUDEN_1950
 from pyrheum.core.result import Result
 from pyrheum.stats import intervals, metrics, ranks, score_figures
 from pyrheum.stats.areas import Area, bootstrap_areas
 from pyrheum.stats.confusion import Confusion, confusion
-from pyrheum.stats.scored_rows import as_scores, name_of, scored_rows
+from pyrheum.stats.measure_words import (
+    COUNTS,
+    measure_headings,
+    plain_performance,
+)
+from pyrheum.stats.scored_rows import EventWords, as_scores, name_of, scored_rows
 
 if TYPE_CHECKING:
     from pyrheum.core.random import Seed
+
+_FEWEST = 10  # Of each outcome. With fewer, DeLong's interval covers well under 95%.
+_AT_CUTOFF = ["sensitivity", "specificity", "ppv", "npv", "accuracy"]
 
 
 def roc(observed: Any, score: Any, *, event: Hashable | None = None) -> "RocCurve":
@@ -64,6 +78,8 @@ def roc(observed: Any, score: Any, *, event: Hashable | None = None) -> "RocCurv
         counts=counts,
         settings={"event": rows.labels[1]},
         left_out=rows.left_out,
+        codebook=rows.codebook,
+        words=rows.words,
     )
 
 
@@ -91,6 +107,12 @@ class RocCurve(Result):
     events: ranks.Events
     values: ranks.Floats
     counts: ranks.Tally
+    words: EventWords
+
+    @property
+    def label(self) -> str:
+        """The score's declared label, or else its name."""
+        return self.codebook.variable(self.name)
 
     @property
     def observed(self) -> pd.Series:
@@ -224,7 +246,14 @@ class RocCurve(Result):
             level=level,
         )
         settings = table.settings | self.settings
-        return replace(table, labels=self.labels, settings=settings, left_out=self.left_out)
+        return replace(
+            table,
+            labels=self.labels,
+            words=self.words,
+            settings=settings,
+            left_out=self.left_out,
+            codebook=self.codebook,
+        )
 
     def require_two_of_each(self) -> None:
         """Refuse to estimate uncertainty from a single case or control."""
@@ -245,16 +274,48 @@ class RocCurve(Result):
         return pd.DataFrame([{**row, "n_cases": self.n_cases, "n_controls": self.n_controls}])
 
     def headline(self) -> str:
-        return f"ROC curve of {self.name!r} for the event {self.labels[1]!r}: AUC {self.auc:.3f}"
+        return f"ROC curve of {self.label} for {self.words.name}"
+
+    def answer(self) -> Answer:
+        (low, high), cautions = self._delong_limits(0.95), self._doubts()
+        if low <= 0.5 <= high:
+            cautions.insert(0, "The interval includes 0.5, so it may be no better than chance.")
+        if (fewest := min(self.n_cases, self.n_controls)) < _FEWEST:
+            cautions.append(f"With only {fewest} of one outcome, the interval may be too narrow.")
+        return Answer(
+            f'For "{self.words.name}", {self.label} has AUC {estimate_text(self.auc, low, high)}.',
+            cautions,
+            plain_performance({"auc": self.auc}, "score"),
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        best = self.cutoff().rename(columns={"threshold": "cutoff"})
         return {
-            "AUC with DeLong's 95% interval": self.glance(),
-            "Best cutoff by Youden's index (optimistic: chosen on these rows)": self.cutoff(),
+            "Area under the curve": self.glance()
+            .rename(columns={"auc": "estimate"})
+            .drop(columns="std_error"),
+            "Best cutoff by Youden's index (optimistic: chosen on these rows)": best[
+                ["cutoff", *_AT_CUTOFF]
+            ],
         }
 
+    def headings(self) -> Mapping[str, Heading]:
+        return measure_headings(_AT_CUTOFF) | {
+            "estimate": measure_headings(["auc"])["auc"],
+            "cutoff": COUNTS["cutoff"],
+            "n_cases": Heading("With the outcome"),
+            "n_controls": Heading("Without"),
+        }
+
+    def methods(self) -> list[Step]:
+        sentence = "The AUC had DeLong's interval, and the best cutoff was that of Youden's index."
+        return [Step(sentence, [DELONG_1988, YOUDEN_1950])]
+
     def notes(self) -> list[str]:
-        notes = super().notes()
+        return [*super().notes(), *self._doubts()]
+
+    def _doubts(self) -> list[str]:
+        notes = []
         if self.auc < 0.5:
             notes.append(
                 "The AUC is below 0.5. A higher score is always taken to mean the event: check "

@@ -1,14 +1,22 @@
 """Tests of one AUC against another, or against chance."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.errors import DataError, FitError, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, decimals
+from pyrheum.core.prose import (
+    estimate_text,
+    p_text,
+)
+from pyrheum.core.references import DELONG_1988
 from pyrheum.core.result import Result
 from pyrheum.stats import ranks, score_figures
 from pyrheum.stats.areas import Area, bootstrap_areas
@@ -124,6 +132,7 @@ def roc_test(
         p_value=p_value,
         settings=settings,
         left_out=left_out,
+        codebook=curve.codebook | curves[-1].codebook,
     )
 
 
@@ -152,7 +161,11 @@ def _on_shared_rows(curve: RocCurve, other: RocCurve) -> tuple[list[RocCurve], p
         if shared.empty:
             raise _not_paired("no row has both scores")
         curve, other = (
-            roc(given.observed.loc[shared], given.scores.loc[shared], event=given.labels[1])
+            replace(
+                roc(given.observed.loc[shared], given.scores.loc[shared], event=given.labels[1]),
+                words=given.words,
+                codebook=given.codebook,
+            )
             for given in (curve, other)
         )
     if (differ := curve.events != other.events).any():
@@ -261,15 +274,59 @@ class RocTest(Result):
         test = {"statistic": self.statistic, "df": self.df, "p_value": self.p_value}
         return pd.DataFrame([test | how])
 
-    def headline(self) -> str:
-        areas = [f"{c.name!r} ({auc:.3f})" for c, auc in zip(self.curves, self.aucs, strict=True)]
-        design = "" if len(areas) == 1 else "paired " if self.settings["paired"] else "unpaired "
+    @property
+    def _area(self) -> str:
         partial = any(self.settings[axis] is not None for axis in ("specificity", "sensitivity"))
-        area = "partial AUC" if partial else "AUC"
-        return (
-            f"{_METHODS[self.settings['method']]} {design}test of the {area} of "
-            f"{' against '.join([*areas, '0.5'][:2])}: p = {self.p_value:.3g}"
+        return "partial AUC" if partial else "AUC"
+
+    @property
+    def _test(self) -> str:
+        design = (
+            "" if len(self.curves) == 1 else "paired " if self.settings["paired"] else "unpaired "
         )
+        return f"{_METHODS[self.settings['method']]} {design}test"
+
+    @property
+    def _labels(self) -> list[str]:
+        return [*(curve.label for curve in self.curves), "chance"][:2]
+
+    def headline(self) -> str:
+        return f"{self._test} of the {self._area} of {' against '.join(self._labels)}"
+
+    def answer(self) -> Answer:
+        (first, second), level = self._labels, self.settings["level"]
+        areas = " against ".join(f"{area:.3g}" for area in [*self.aucs, 0.5][:2])
+        verdict = "does not clearly differ from"
+        if self.p_value < 1 - level:
+            verdict = f"is {'higher' if self.estimate > 0 else 'lower'} than"
+        elif (side := self.settings["alternative"]) != "two_sided":
+            verdict = f"is not clearly {'higher' if side == 'greater' else 'lower'} than"
+        other = f"that of {second}" if len(self.curves) > 1 else second
+        return Answer(
+            f"The {self._area} of {first} {verdict} {other}: {areas} ({p_text(self.p_value)}).",
+            details=[f"The difference is {estimate_text(self.estimate, *self.ci(), level, 3)}."],
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        table = self.tidy().assign(term=" less ".join(self._labels))
+        return {f"Difference in {self._area}": table.drop(columns="std_error")}
+
+    def headings(self) -> Mapping[str, Heading]:
+        return {"term": Heading("Scores"), "estimate": Heading("Difference", written=decimals(3))}
+
+    def methods(self) -> list[Step]:
+        settings, method = self.settings, self.settings["method"]
+        sentence = f"The {self._area} of {' was compared with '.join(self._labels)}"
+        for axis in "specificity", "sensitivity":
+            if settings[axis] is not None:
+                sentence += ", over a {} of {:g} to {:g}".format(axis, *sorted(settings[axis]))
+                sentence += " with McClish's correction," if settings["standardize"] else ","
+        sentence += " by " + {"delong": "", "bootstrap": "a ", "mann_whitney": "the "}[method]
+        sentence += self._test.replace("Bootstrap", "bootstrap")
+        if method == "bootstrap":
+            sentence += f" of {settings['times']:,} samples (random seed {self.seed})"
+        sentence += "" if settings["alternative"] == "two_sided" else ", one-sided"
+        return [Step(f"{sentence}.", [] if method == "bootstrap" else [DELONG_1988])]
 
     def notes(self) -> list[str]:
         notes = super().notes()

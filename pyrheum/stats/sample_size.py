@@ -9,21 +9,30 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.arguments import one_of, proportion, whole_number
 from pyrheum.core.errors import DataError, counted, quoted
+from pyrheum.core.prose import (
+    capitalised,
+    joined,
+)
 from pyrheum.core.random import Seed
+from pyrheum.core.references import ARCHER_2021, RILEY_2020, RILEY_2021
 from pyrheum.core.result import Result
 from pyrheum.data.numbers import as_numbers
 from pyrheum.stats import patients_needed as needed
 from pyrheum.stats import validation_size
 from pyrheum.stats.calibration_fits import log_odds
+from pyrheum.stats.measure_words import (
+    measure_name,
+)
 
 _AIMS = {
     "shrinkage": "coefficients need a shrinkage factor of no less than {shrinkage:g}",
     "optimism": f"the apparent R² flatters by no more than {needed.OPTIMISM}",
     "overall_risk": f"the overall risk is known to within {needed.RISK_MARGIN}",
     "residual_sd": "the residual SD is known to within 10%",
-    "mean": "pmsampsize's step towards a precise mean",
+    "mean": "the mean takes pmsampsize's step towards precision",
 }
 # For each purpose and outcome: the inputs that it needs, one of, and may take.
 _INPUTS = {
@@ -32,6 +41,20 @@ _INPUTS = {
     ("development", "continuous"): ("parameters mean sd", "r_squared", ""),
     ("validation", "binary"): ("prevalence", "auc", "risks threshold widths"),
     ("validation", "continuous"): ("", "r_squared", "widths"),
+}
+_GIVEN = {
+    "parameters": "{:,} parameters",
+    "prevalence": "a prevalence of {:g}",
+    "rate": "an event rate of {:g}",
+    "at": "a horizon of {:g}",
+    "follow_up": "a mean follow-up of {:g}",
+    "mean": "a mean of {:g}",
+    "sd": "an SD of {:g}",
+    "r_squared": "an expected R² of {:g}",
+    "nagelkerke": "an expected Nagelkerke R² of {:g}",
+    "auc": "an expected AUC of {:g}",
+    "threshold": "a risk threshold of {:g}",
+    "shrinkage": "a shrinkage factor of at least {:g}",
 }
 _PROPORTIONS = ("prevalence", "r_squared", "nagelkerke", "auc", "threshold")
 
@@ -294,14 +317,45 @@ class SampleSize(Result):
         return pd.DataFrame([{key: getattr(self, key) for key in ("n", "n_events", "r_squared")}])
 
     def headline(self) -> str:
+        return (
+            f"Sample size for {self.settings['purpose']}, with a {self.settings['outcome']} outcome"
+        )
+
+    def answer(self) -> Answer:
         job = "Validating the model"
         if self.settings["purpose"] == "development":
             job = f"Developing a model with {counted(self.settings['parameters'], 'parameter')}"
         events = "" if self.n_events is None else f", with {counted(self.n_events, 'event')}"
-        return f"{job} takes at least {self.n:,} patients{events}"
+        aims = self._aims()
+        return Answer(
+            f"{job} takes at least {self.n:,} patients{events}.",
+            details=[f"That many are needed so that {aims[self.criteria['n'].idxmax()]}."],
+        )
+
+    def _aims(self) -> list[str]:
+        return [
+            aim.replace("its ", f"the {measure_name(name)}'s ", 1)
+            if aim.startswith("its ")
+            else aim
+            for name, aim in zip(self.criteria["criterion"], self.criteria["aim"], strict=True)
+        ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Patients needed by each criterion": self.criteria}
+        aims, n = list(map(capitalised, self._aims())), self.criteria["n"]
+        table = pd.DataFrame({"So that": aims, "n_patients": n, "chosen": n == self.n})
+        return {"Patients needed by each criterion": table}
+
+    def methods(self) -> list[Step]:
+        settings = self.settings
+        given = [words.format(settings[name]) for name, words in _GIVEN.items() if name in settings]
+        sources = [RILEY_2020]
+        if settings["purpose"] == "validation":
+            sources = [RILEY_2021 if settings["outcome"] == "binary" else ARCHER_2021]
+        sentence = f"The sample size for {settings['purpose']} was calculated for {joined(given)}."
+        return [Step(sentence, sources)]
+
+    def topics(self) -> set[Topic]:
+        return {Topic.SAMPLE_SIZE}
 
     def notes(self) -> list[str]:
         return list(self.remarks)

@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyrheum.core.figures import Plot
+from pyrheum.core.prose import (
+    p_text,
+)
+from pyrheum.stats.figure_labels import wrapped
 from pyrheum.stats.risk_figures import (
     REFERENCE,
     draw_calibration,
@@ -36,7 +40,7 @@ def roc_curve(
     if interval is None:
         low, high = curve.glance().loc[0, ["conf_low", "conf_high"]]
         interval = f" (95% CI {low:.2f} to {high:.2f})" if high > low else ""
-    text = f"{curve.name if label is None else label}: AUC {curve.auc:.2f}{interval}"
+    text = f"{curve.label if label is None else label}: AUC {curve.auc:.2f}{interval}"
     (drawn,) = ax.plot(1 - curve.specificities, curve.sensitivities, label=text, **line)
     if cutoff is not None:
         table = curve.confusion(cutoff)
@@ -56,7 +60,7 @@ def compared_curves(test: Any, ax: Axes, *, labels: Any = (None, None)) -> None:
     """Draw the curves of a test under its p-value."""
     for curve, label in zip(test.curves, labels, strict=False):
         roc_curve(curve, ax, label=label)
-    ax.set_title(f"Difference in area {test.estimate:.3f}, p = {test.p_value:.2g}")
+    ax.set_title(f"Difference in area {test.estimate:.3f}, {p_text(test.p_value)}")
 
 
 def confusion_table(result: Any, ax: Axes) -> None:
@@ -67,7 +71,7 @@ def confusion_table(result: Any, ax: Axes) -> None:
     for (row, column), share in np.ndenumerate(shares):
         text, color = f"{counts[row, column]:,}\n{share:.0%}", "white" if share > 0.6 else "black"
         ax.text(column, row, text, ha="center", va="center", color=color, fontsize=11)
-    labels = [str(label) for label in result.table.index]
+    labels = [wrapped(label, 14) for label in (result.words.event, result.words.other)]
     ax.set_xticks([0, 1], labels)
     ax.set_yticks([0, 1], labels)
     ax.set(xlabel="Observed", ylabel="Predicted")
@@ -80,7 +84,7 @@ def calibration(
 ) -> None:
     """Draw each model's bins and smooth curve, labelled with its slope and intercept."""
     labels = {
-        fit.model: f"{fit.model}: slope {fit.slope:.2f}, "
+        fit.model: f"{result.names[fit.model]}: slope {fit.slope:.2f}, "
         f"intercept {fit.intercept_in_the_large:z.2f}"
         for fit in result.measures.itertuples()
         if np.isfinite(fit.slope)
@@ -90,14 +94,21 @@ def calibration(
         ax,
         bins=result.bins[result.bins["n"] > 0] if bins else None,
         histogram=result.histogram if histogram else None,
-        labels=labels,
+        labels=result.names | labels,
         **layers,
     )
 
 
 def net_benefit(result: Any, ax: Axes) -> None:
     """Draw each model's net benefit beside those of treating all and treating none."""
-    draw_net_benefit(result.table, ax, result.prevalence)
+    table = result.table.assign(model=result.table["model"].map(result.names))
+    draw_net_benefit(table, ax, result.prevalence)
+
+
+def benefit_plot(n_models: int) -> Plot:
+    """Return that figure, with room for its legend."""
+    caption = "Net benefit of treating at or above each risk, against treating all or none."
+    return Plot(net_benefit, caption, (5.2, 4.0 + 0.18 * n_models))
 
 
 ROC = Plot(roc_curve, "ROC curve, with the AUC and DeLong's interval.", (4.6, 4.6))

@@ -2,16 +2,18 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from pyrheum.core.arrays import Floats, Mask
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.result import left_out
 from pyrheum.data import missing_codes
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.events import event_labels
 from pyrheum.data.grades import graded_order
 from pyrheum.data.levels import as_factor, codes_for, is_missing, number_in
@@ -20,6 +22,14 @@ from pyrheum.data.tables import patient_numbers
 
 # Single-precision scores with more values than this were computed, not typed.
 _MOST_TYPED = 10_000
+
+
+class EventWords(NamedTuple):
+    """What is predicted, and the outcome's two levels, in the user's labels."""
+
+    name: str
+    other: str
+    event: str
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,21 @@ class ScoredRows:
     columns: dict[Hashable, pd.Series]
     patients: NDArray[np.int64] | None
     left_out: pd.Series
+    codebook: Codebook
+
+    @property
+    def words(self) -> EventWords:
+        """The outcome, as a reader sees it."""
+        name, yes_no = name_of(self.observed, "outcome"), set(self.labels) == {0, 1}
+        other, event = (self.codebook.level(name, x, yes_no=yes_no) for x in self.labels)
+        return EventWords(
+            self.codebook.condition(name, self.labels[1], yes_no=yes_no), other, event
+        )
+
+    @property
+    def names(self) -> dict[str, str]:
+        """Each column's label, by its name in a table."""
+        return {str(name): self.codebook.variable(name) for name in self.columns}
 
     def risks(self) -> dict[Hashable, Floats]:
         """Return each column as probabilities, or refuse it."""
@@ -102,8 +127,9 @@ def scored_rows(
             f"{quoted(columns)}. Both outcomes are needed: fill in the missing values."
         )
     codes = None if patients is None else patient_numbers(patients[~missing])
+    codebook = codebook_of(observed, *columns.values())
     return ScoredRows(
-        outcome, events, labels, dict(zip(columns, others, strict=True)), codes, dropped
+        outcome, events, labels, dict(zip(columns, others, strict=True)), codes, dropped, codebook
     )
 
 

@@ -80,7 +80,7 @@ def decode(stored: dict[str, Any], version: int) -> ClassModel:
         settings={name: stored["settings"][name] for name in ("k", "id", "starts", "seed")}
         | {"domains": stored.get("domains")},
         parameters=mixture_type(stored["model"]).parameter_type.restored(stored["parameters"]),
-        codebook=_codebook(**stored.get("labels", {"variables": {}, "levels": {}})),
+        codebook=Codebook.from_file(stored.get("labels")),
         assigned=np.array(stored["assigned"], dtype=float),
         selection=selection.astype(dict.fromkeys(["entropy", *gapped], float)),
         names=None if names is None else checked_names(list(names)),
@@ -96,13 +96,6 @@ def decode(stored: dict[str, Any], version: int) -> ClassModel:
 def _evidence(verdict: Any, answer: str, reasons: list[str], cautions: Any = ()) -> Evidence:
     one_of("verdict", verdict, ["none", "continuum", "subgroups"])
     return Evidence(verdict, str(answer), [*map(str, reasons)], [*map(str, cautions)])
-
-
-def _codebook(variables: dict[str, Any], levels: dict[str, Any]) -> Codebook:
-    def texts(labels: dict[str, Any]) -> dict[str, str]:
-        return {key: str(label) for key, label in labels.items()}
-
-    return Codebook(texts(variables), {name: texts(each) for name, each in levels.items()})
 
 
 def _classes_of(model: ClassModel | Consensus | Subgroups) -> ClassModel:

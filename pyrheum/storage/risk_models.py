@@ -1,10 +1,11 @@
 """Results of ``rh.fit``, and bare estimators, as docs/model-files.md lays them out."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, ModelFileError
 from pyrheum.core.r_syntax import RProgram
 from pyrheum.core.random import RRandom
@@ -22,7 +23,7 @@ from pyrheum.prediction.preprocessing.features import Features
 from pyrheum.prediction.preprocessing.imputation import Imputer
 from pyrheum.prediction.preprocessing.selection import indicator_columns
 from pyrheum.prediction.results.fitted import FittedModel
-from pyrheum.prediction.results.training_summary import TrainingSummary
+from pyrheum.prediction.results.training_summary import TrainingSummary, Validated
 from pyrheum.prediction.training.pipeline import (
     MemberPredictions,
     Pipeline,
@@ -80,6 +81,8 @@ def encode(model: Any) -> dict[str, Any]:
         _require_fitted(model)
         return {"estimator": _encode_estimator(name_of(model), model)}
     features, summary = model.pipeline.features, model.training_summary
+    named = [*(each.name for each in features.columns), *model.pipeline.formula.outcome.columns]
+    named += filter(None, [model.groups, model.settings.get("weights")])
     seed = repr(model.seed) if isinstance(model.seed, RRandom) else model.seed
     return {
         "outcome": model.pipeline.model.outcome.encode(),
@@ -97,7 +100,11 @@ def encode(model: Any) -> dict[str, Any]:
             "checksum": summary.checksum,
             "disclosures": summary.disclosures,
             "notes": summary.notes,
+            "cautions": summary.cautions,
+            "choices": summary.choices,
         },
+        "labels": asdict(model.codebook.among(named)),
+        "validated": model.validated and model.validated._asdict(),
         "settings": model.settings | {"seed": seed},
     }
 
@@ -135,7 +142,7 @@ def decode(stored: dict[str, Any], version: int) -> Any:
     imputer = pipeline_steps.decode_imputer(stored["imputer"], missing, columns)
     n_auxiliary = count(stored, "auxiliary") if "auxiliary" in stored else 0
     require(n_auxiliary <= len(columns), "auxiliary columns")
-    ranges, counts = training["ranges"], training["counts"]
+    ranges, counts, choices = training["ranges"], training["counts"], training.get("choices", {})
     model = FittedModel(
         pipeline=_decode_pipeline(stored["pipeline"], outcome, columns, imputer, n_auxiliary),
         training=TrainingSummary(
@@ -145,7 +152,11 @@ def decode(stored: dict[str, Any], version: int) -> Any:
             checksum=training["checksum"],
             disclosures=[str(reason) for reason in training["disclosures"]],
             notes=[str(note) for note in training["notes"]],
+            cautions=[str(caution) for caution in training.get("cautions", ())],
+            choices={x: tuple(numbers(choices, x, len(choices[x])).tolist()) for x in choices},
         ),
+        codebook=Codebook.from_file(stored.get("labels")),
+        validated=_decode_validated(stored.get("validated")),
         groups=text(stored, "groups"),
         missing=missing,
         history=tuple(map(str, stored.get("history", ()))),
@@ -153,6 +164,13 @@ def decode(stored: dict[str, Any], version: int) -> Any:
     )
     model.summary()  # Fails here, and not later, if a table is incomplete.
     return model
+
+
+def _decode_validated(stored: dict[str, Any] | None) -> Validated | None:
+    if stored is None:
+        return None
+    words = str(stored["performance"]), str(stored["design"])
+    return Validated(*words, flag(stored, "beats_chance"), [str(x) for x in stored["cautions"]])
 
 
 def _adapter(stored: dict[str, Any]) -> Any:

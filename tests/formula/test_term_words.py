@@ -58,7 +58,7 @@ def test_words_follow_the_matrix_column_for_column():
     words = dict(zip(names, term_words(design, CODEBOOK), strict=True))
     assert words["poly(age, 2)2:factor(race)2"] == "Age (polynomial term 2) x race: B"
     assert words["poly(age, 2)1:factor(race)3"] == "Age (polynomial term 1) x race: C"
-    assert list(whole_term_words(design, CODEBOOK).values()) == ["Age", "Age x race"]
+    assert list(whole_term_words(design.formula, CODEBOOK).values()) == ["Age", "Age x race"]
     assert frame_words(design, CODEBOOK)[1:] == ["Age (polynomial term 2)", "race"]
 
 

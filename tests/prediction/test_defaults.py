@@ -37,7 +37,7 @@ def test_only_a_small_cohorts_default_folds_repeat(cohort):
 def test_a_tuned_risk_does_not_swing_with_the_seed(cohort):
     fits = [rh.fit("y ~ .", cohort, tune=rh.kfold(5), seed=seed) for seed in range(8)]
     assert np.ptp([fit.predict_proba(cohort) for fit in fits], axis=0).max() < 0.15
-    assert "chosen for deviance" in " ".join(fits[0].notes())
+    assert "chosen for the best deviance" in " ".join(fits[0].notes())
 
 
 def test_the_penalties_are_wide_enough_to_flatten_noise():
@@ -61,7 +61,7 @@ def test_a_curve_that_coefficients_cannot_hold_is_printed_with_them(cohort):
     model = rh.fit("y ~ x0", cohort, recalibrate="isotonic")
     (caption, line), (_, curve), _ = model.tables().items()
     assert "before recalibration" in caption
-    scores = expit(line.estimate[0] + line.estimate[1] * cohort.x0)
+    scores = expit(line.coefficient[0] + line.coefficient[1] * cohort.x0)
     expected = np.interp(scores, curve.probability, curve.risk)
     np.testing.assert_allclose(model.predict_proba(cohort), expected, atol=1e-12)
 

@@ -62,10 +62,10 @@ def test_the_training_rows_are_called_apparent(tmp_path):
     rh.save(MODEL, tmp_path / "model.json")
     shuffled = TRAIN.sample(frac=1, random_state=1, ignore_index=True)
     for model in MODEL, rh.load(tmp_path / "model.json"):
-        assert ": apparent AUC" in model.evaluate(shuffled, times=10).headline()
+        assert "with apparent AUC" in model.evaluate(shuffled, times=10).answer().conclusion
         assert "pparent" not in model.evaluate(simulated(100, 3), times=10).summary()
     mixed = MODEL.evaluate(pd.concat([TRAIN[:30], EXTERNAL], ignore_index=True), times=10)
-    assert "partly apparent" in mixed.headline()
+    assert "partly apparent" in mixed.answer().conclusion
     assert "trained on 30 of these rows" in mixed.notes()[0]
 
 
@@ -82,7 +82,7 @@ def test_samples_that_say_nothing_are_noted():
     few = pd.DataFrame({"crp": [-2, -1, -1.5, 1.5], "age": 50, "flare": [0, 0, 0, 1]})
     notes = " ".join(MODEL.evaluate(few).notes())
     assert "undefined, and do not count" in notes
-    assert "Every sample gave the same auc" in notes
+    assert "Every sample gave the same AUC" in notes
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_the_diagnostics_serve_them(scores):
     assert result.reduced(sizes=1).chosen().term.tolist() == ["x0"]
     assert result.missing_sensitivity(fractions=[0.5]).tidy().loss[1] > 0
     assert "MSE" in result.learning_curve().summary()
-    assert "Paired differences in MSE" in result.summary()
+    assert "Behind the best: in MSE" in result.summary()
     assert result.plot().has_data()
 
 

@@ -28,7 +28,7 @@ def test_every_model_reports_draws_pickles_and_leaves_the_data_alone(model, pima
     assert fitted.predict(pima).tolist() == np.where(probability >= 0.5, "Yes", "No").tolist()
     assert probability[pima.type == "Yes"].mean() > probability[pima.type == "No"].mean()
     assert fitted.observed.tolist() == pima.type.tolist()
-    assert "log(glu)" in fitted.summary()
+    assert "log of glu" in fitted.summary()
     assert all(fitted.plot(kind).has_data() for kind in fitted.plots())
     assert pickle.loads(pickle.dumps(fitted)).predict_proba(pima).equals(probability)
     pd.testing.assert_frame_equal(pima, before)

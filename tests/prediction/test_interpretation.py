@@ -139,7 +139,8 @@ def test_the_nomogram_reads_off_the_models_risk():
     model = rh.fit(SIMPLE, BIRTHS)
     _, *predictors, total, risk = model.points().rulers()
     patient = {"age": 20, "lwt": 120, "smoke": 1}
-    points = sum(x.places[x.labels.index(str(patient[x.name]))] for x in predictors)
+    marks = {"age": "20", "lwt": "120", "smoke": "Yes"}
+    points = sum(x.places[x.labels.index(marks[x.name])] for x in predictors)
     place = np.interp(points, np.array(total.labels, float), total.places)
     read = np.interp(place, risk.places, np.array(risk.labels, float))
     assert read == pytest.approx(model.predict_proba(patient).item(), abs=0.005)
@@ -156,7 +157,7 @@ def test_printed_text_has_no_double_sign_or_undefined_slope():
     assert "exp(lp + " in cox.equation(at=3000)
     with pytest.raises(rh.DataError, match=r"or to equation\(\)"):
         cox.equation()
-    assert rh.fit("low ~ 1", BIRTHS).optimism(times=4).headline().endswith("(apparent 0.500)")
+    assert rh.fit("low ~ 1", BIRTHS).optimism(times=4).answer().details[-1].endswith("50%.")
 
 
 def skewed_marker():

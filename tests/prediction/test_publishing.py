@@ -19,7 +19,7 @@ def test_printed_coefficients_behave_as_the_fit_that_they_came_from():
     assert model.predict(data).equals(fitted.predict(data))
     assert_allclose(*(x.evaluate(data, times=20).tidy().estimate for x in (model, fitted)))
     assert_allclose(model.effects(data=data).tidy().estimate, fitted.effects().tidy().estimate)
-    assert model.headline() == "Published logistic regression for low = 'yes'"
+    assert model.headline() == "Published logistic regression for low"
 
 
 @pytest.mark.parametrize(("i", "method"), list(enumerate(["intercept", "slope", "refit"])))

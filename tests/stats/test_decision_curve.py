@@ -26,7 +26,7 @@ def test_each_model_follows_the_definition(pima):
         assert [row.net_benefit, row.treat_all] == pytest.approx(
             [(gain * treated).mean(), gain.mean()]
         )
-    assert "model votes" in repr(result)
+    assert "votes" in repr(result)
 
 
 def test_a_stated_prevalence_undoes_case_control_sampling(pima):

@@ -149,7 +149,7 @@ def test_areas_are_pooled_as_logits_and_drawn():
     ax = Figure().add_subplot()
     table = measure_table(dict(zip("abcdef", studies, strict=True)), 0.95)
     draw_settings(table.rename(columns={"metric": "group"}), ax, pooled=pooled)
-    assert [x.get_text() for x in ax.get_yticklabels()] == [*"abcdef", "Mean", "A new setting"]
+    assert [x.get_text() for x in ax.get_yticklabels()] == [*"abcdef", "Mean", "A new group"]
 
 
 @pytest.mark.parametrize(

@@ -157,7 +157,7 @@ def test_an_interval_of_no_width_warns():
 def test_a_single_case_has_an_area_but_no_interval():
     curve = rh.roc([0, 0, 1], [1, 3, 2])
     assert curve.glance()[["std_error", "conf_low", "conf_high"]].isna().all(axis=None)
-    assert "AUC 0.500" in repr(curve)
+    assert "AUC 0.50." in repr(curve)
     with pytest.raises(rh.DataError, match="Only one row has the outcome 1"):
         curve.ci()
 

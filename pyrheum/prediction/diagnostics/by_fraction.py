@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.result import Result
 from pyrheum.prediction.outcomes.metric import Metric
 from pyrheum.prediction.outcomes.outcome import Coded
 from pyrheum.prediction.training.pipeline import Pipeline
+from pyrheum.prediction.wording.subject import Diagnostic
 from pyrheum.stats.scored_rows import rising_proportions
 
 _MOST_POINTS = 100
@@ -28,7 +28,7 @@ def score(
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class ByFraction(Result):
+class ByFraction(Diagnostic):
     """A measure at several fractions. ``table`` is ``tidy()``; ``scores`` is ``by_split()``."""
 
     table: pd.DataFrame
@@ -42,9 +42,6 @@ class ByFraction(Result):
     def by_split(self) -> pd.DataFrame:
         """Return each split's measure at each fraction."""
         return self.scores.copy()
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {f"Mean {self.measure} over splits": self.table}
 
     def _ends(self, table: pd.DataFrame) -> pd.DataFrame:
         row = {key: self.settings[key] for key in ("model", "metric")}

@@ -1,21 +1,25 @@
 """Does a model hold everywhere? Its measures in each subgroup, trial or region, and pooled."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.arguments import one_of
 from pyrheum.core.arrays import Mask
-from pyrheum.core.errors import DataError, quoted
+from pyrheum.core.errors import DataError, counted, quoted
 from pyrheum.core.figures import Plot
-from pyrheum.core.result import Result
+from pyrheum.core.headings import Heading, percent
+from pyrheum.core.prose import capitalised, p_cell, p_text
 from pyrheum.data.coding import read_factor
 from pyrheum.data.levels import Factor
-from pyrheum.prediction.figures.curve_plots import capitalised
 from pyrheum.prediction.outcomes.outcome import Coded, Outcome
+from pyrheum.prediction.wording.subject import Diagnostic
+from pyrheum.stats.figure_labels import rows_height, wrapped
+from pyrheum.stats.measure_words import measure_headings, measure_name, measure_rows, measure_text
 from pyrheum.stats.measured import Measured, measure_table
 from pyrheum.stats.meta_analysis import random_effects
 from pyrheum.stats.risk_figures import draw_settings
@@ -27,6 +31,7 @@ _FEWEST_POOLED = 3  # Two groups cannot show how a third would differ.
 _FEWEST_ROWS, _FEWEST_RANKED = 10, 5
 _SIGNIFICANT = 0.05
 _MISSING = "(missing)"
+_TALLEST = 9.3  # Inches of a figure that can still be read on a page.
 
 
 def read_groups(column: pd.Series) -> Factor:
@@ -72,7 +77,7 @@ def _trusted(measures: dict[str, Measured], outcome: Outcome, y: Coded) -> dict[
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class ByGroup(Result):
+class ByGroup(Diagnostic):
     """A model's measures in each group, each with an interval from that group's patients.
 
     References
@@ -83,7 +88,8 @@ class ByGroup(Result):
     outcome: Outcome
     sizes: pd.DataFrame
     measures: Mapping[Any, Mapping[str, Measured]]
-    cautions: list[str]  # Those of the evaluation or validation as a whole.
+    remarks: list[str]  # The notes of the evaluation or validation as a whole.
+    cautions: Sequence[str] = ()
 
     @property
     def _names(self) -> list[str]:
@@ -122,22 +128,66 @@ class ByGroup(Result):
             row |= {f"{name}_min": values.min(), f"{name}_max": values.max()}
         return pd.DataFrame([row])
 
+    @property
+    def _by(self) -> str:
+        return self.codebook.variable(self.settings["by"])
+
+    @property
+    def _labels(self) -> list[str]:
+        by, yes_no = self.settings["by"], set(self.measures) - {_MISSING} == {0, 1}
+        return [self.codebook.level(by, label, yes_no=yes_no) for label in self.measures]
+
     def headline(self) -> str:
-        row, main = self.glance().iloc[0], self.outcome.named_metric(self._names[0])
-        return (
-            f"{self.settings['model']} by {self.settings['by']}: {main.title} from "
-            f"{row[f'{main.name}_min']:.2f} to {row[f'{main.name}_max']:.2f} in "
-            f"{len(self.sizes):,} groups"
+        subject = self.subject
+        return f"{capitalised(subject.name)} for {subject.outcome.name}, by {self._by}"
+
+    def answer(self) -> Answer:
+        name, row = self._names[0], self.glance().iloc[0]
+        ends = " to ".join(measure_text(row[f"{name}_{end}"]) for end in ("min", "max"))
+        conclusion = (
+            f"The {measure_name(name)} of {self.subject.model} runs from {ends} in "
+            f"{counted(len(self.sizes), 'group')} by {self._by}."
         )
+        if np.isnan(row[f"{name}_min"]):
+            conclusion = f"No group by {self._by} has the patients to measure the model."
+        differences, pooled, details = self.differences(), self._pooled(name), []
+        if not differences and pooled.k > 1:
+            details.append("The groups do not clearly differ, though small ones can hide much.")
+        if pooled.k >= _FEWEST_POOLED:
+            ends = (
+                f"{measure_text(pooled.prediction_low)} to {measure_text(pooled.prediction_high)}"
+            )
+            details.append(f"In a new group, expect the {measure_name(name)} to be from {ends}.")
+        return Answer(conclusion, [*self.subject.doubts, *self.cautions, *differences], details)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        table, level = self.tidy().drop(columns="std_error"), f"{100 * self.settings['level']:g}%"
-        shown = pd.concat([table[table["metric"] == name] for name in self._shown])
-        found = {f"By {self.settings['by']}, with {level} intervals": shown.reset_index(drop=True)}
+        table, level = self.sizes.assign(group=self._labels), self.settings["level"]
+        for name in self._shown:
+            rows = [
+                (own[name].estimate, *own[name].limits(level)) for own in self.measures.values()
+            ]
+            table[[name, f"{name}_low", f"{name}_high"]] = np.array(rows)
+        found = {f"By {self._by}": table}
         if len(self.sizes) >= _FEWEST_POOLED:
-            pooled = self.random_effects().drop(columns=["std_error", "tau_squared", "q"])
-            found["Random-effects means, and the range expected in a new group"] = pooled
+            pooled = measure_rows(self.random_effects().query("k > 1"))
+            pooled["new_group"] = [
+                f"{measure_text(low)} to {measure_text(high)}"
+                for low, high in zip(
+                    pooled["prediction_low"], pooled["prediction_high"], strict=True
+                )
+            ]
+            shown = ["metric", "estimate", "conf_low", "conf_high", "new_group", "i_squared"]
+            found["The mean over groups"] = pooled[shown].assign(p_alike=pooled["p_value"])
         return found
+
+    def headings(self) -> Mapping[str, Heading]:
+        return measure_headings(self._names) | {
+            "group": Heading(self._by),
+            "n_competing": Heading("Competing events"),
+            "new_group": Heading("In a new group", "the prediction interval"),
+            "i_squared": Heading("I²", "the share of the spread that is beyond chance", percent()),
+            "p_alike": Heading("p", "of the test that all groups are alike", p_cell),
+        }
 
     def differences(self) -> list[str]:
         """Say in which of the main measures the groups differ, allowing for testing each.
@@ -146,17 +196,17 @@ class ByGroup(Result):
         """
         least = _SIGNIFICANT / len(self._shown)
         return [
-            f"The {self.outcome.named_metric(name).title} differs by {self.settings['by']} "
-            f"(p = {pooled.p_value:.2g}), so an overall figure does not hold everywhere."
+            f"The {measure_name(name)} differs by {self._by} ({p_text(pooled.p_value)}), so an "
+            "overall figure does not hold everywhere."
             for name in self._shown
             if (pooled := self._pooled(name)).p_value < least
         ]
 
     def notes(self) -> list[str]:
-        notes = [*self.cautions, *self.differences()]
+        notes = [*self.remarks, *self.differences()]
         lacking = [
             label
-            for label, own in self.measures.items()
+            for label, own in zip(self._labels, self.measures.values(), strict=True)
             if any(np.isnan(each.std_error) for each in own.values())
         ]
         if lacking:
@@ -166,13 +216,20 @@ class ByGroup(Result):
         return notes
 
     def plots(self) -> dict[str, Plot]:
-        return {"forest": forest_plot(len(self.sizes))}
+        caption = f"The {measure_name(self._names[0])} by {self._by}"
+        if len(self.sizes) >= _FEWEST_POOLED:
+            caption += ", with the mean and the range expected in a new group"
+        height = 1.5 + rows_height(self._labels)
+        return {"forest": Plot(_forest, f"{caption}.", (6.0, height), height < _TALLEST)}
 
+    def methods(self) -> list[Step]:
+        sentence = f"Performance was measured by {self._by}, and compared by Cochran's test"
+        if len(self.sizes) >= _FEWEST_POOLED:
+            sentence += "; the groups were pooled by random effects (REML, Knapp-Hartung limits)"
+        return [*super().methods(), Step(f"{sentence}.")]
 
-def forest_plot(n_groups: int) -> Plot:
-    """Return the figure, with a row for each group."""
-    caption = "A measure in each group, with any random-effects mean and its prediction interval."
-    return Plot(_forest, caption, (6.0, 1.5 + 0.24 * n_groups))
+    def topics(self) -> set[Topic]:
+        return {Topic.PERFORMANCE_BY_GROUP}
 
 
 def _forest(result: ByGroup, ax: Any, *, metric: str | None = None) -> None:
@@ -181,6 +238,8 @@ def _forest(result: ByGroup, ax: Any, *, metric: str | None = None) -> None:
     measure, table = result.outcome.named_metric(name), result.tidy()
     pooled = result._pooled(name) if len(result.sizes) >= _FEWEST_POOLED else None
     ideal = measure.chance if measure.ideal is None else measure.ideal
-    draw_settings(table[table["metric"] == name], ax, pooled=pooled, ideal=ideal)
+    draw_settings(
+        table[table["metric"] == name].assign(group=result._labels), ax, pooled=pooled, ideal=ideal
+    )
     level = 100 * result.settings["level"]
-    ax.set(xlabel=f"{capitalised(measure.title)} ({level:g}% CI)", ylabel=result.settings["by"])
+    ax.set(xlabel=f"{capitalised(measure.title)} ({level:g}% CI)", ylabel=wrapped(result._by, 24))

@@ -1,29 +1,47 @@
 """Permutation importance on the test folds, from the stored fits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arrays import Floats
-from pyrheum.core.errors import DataError, quoted
+from pyrheum.core.errors import DataError, counted, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, decimals
+from pyrheum.core.prose import capitalised, joined
 from pyrheum.core.random import RRandom, Seed
-from pyrheum.core.result import Result
+from pyrheum.core.references import BREIMAN_2001
 from pyrheum.prediction.figures import rankings
 from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.model_frame import ModelFrame, Rows, rows_of
 from pyrheum.prediction.outcomes.metric import Metric
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.resamples import Resamples, streams
+from pyrheum.prediction.wording.subject import Diagnostic, Subject
+from pyrheum.prediction.wording.training_steps import split_names
+from pyrheum.stats.measure_words import (
+    change_text,
+    with_interval,
+)
 from pyrheum.stats.metrics import ratio
 
 _CELLS = 2**23  # Permuted values held at once.
+_MOST_NAMED = 4  # Predictors in the answer.
 
 
 def importance(
-    run: Resamples, *, metric: str | None, repeats: int, seed: Seed, n_jobs: int | None
+    run: Resamples,
+    subject: Subject,
+    *,
+    metric: str | None,
+    repeats: int,
+    seed: Seed,
+    n_jobs: int | None,
 ) -> "Importance":
     """Permute each predictor in each test set."""
     measure, fits, tests = (
@@ -54,6 +72,9 @@ def importance(
         metric=measure,
         settings=run.settings(metric=measure.name, repeats=repeats, seed=seed),
         left_out=run.frame.left_out,
+        codebook=run.frame.codebook,
+        subject=subject,
+        split_names=split_names(run),
     )
 
 
@@ -86,7 +107,7 @@ def _losses(
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Importance(Result):
+class Importance(Diagnostic):
     """How much worse a model tests when a predictor is permuted.
 
     Attributes
@@ -104,6 +125,7 @@ class Importance(Result):
     losses: pd.DataFrame
     n_used: pd.Series
     metric: Metric
+    split_names: list[Any]
 
     @property
     def measure(self) -> str:
@@ -129,37 +151,77 @@ class Importance(Result):
         row |= {"n_predictors": len(self.table), "n_splits": self.table["n_splits"].iloc[0]}
         return pd.DataFrame([row | {"top": self.table["term"].iloc[0]}])
 
+    @property
+    def _worded(self) -> pd.DataFrame:
+        return self.table.assign(term=self.table["term"].map(self.codebook.variable))
+
+    def _listed(self, names: list[str]) -> str:
+        return quoted(map(self.codebook.variable, names), most=30)
+
     def headline(self) -> str:
-        return f"Permutation importance for {self.settings['model']}, on the test sets"
+        return f"Permutation importance in {self.subject.model} for {self.subject.outcome.name}"
+
+    def answer(self) -> Answer:
+        if self.subject.at_chance:
+            return self.subject.no_finding("No predictor can be called important")
+        table, level = self._worded, self.settings["level"]
+        clear = table[table["conf_low"] > 0].head(_MOST_NAMED)
+        change = f"{'lowers' if self.metric.higher_is_better else 'raises'} the {self.metric.title}"
+        first, *others = (row for _, row in (clear if len(clear) else table.head(1)).iterrows())
+        if first.name != table.index[0] or not len(clear):
+            top = table.iloc[0]
+            conclusion = f"No predictor clearly leads in {self.subject.model}."
+            lead = f"Shuffling {top['term']} {change} most, by {with_interval(top, level)}."
+            rest = [f"It clearly uses {joined(clear['term'])}."] if len(clear) else []
+            return Answer(conclusion, details=[lead, *rest])
+        return Answer(
+            f"{capitalised(self.subject.name)} relies most on {first['term']}: shuffling it "
+            f"{change} by {with_interval(first, level)}.",
+            details=[f"{x['term']}: by {with_interval(x, level)}." for x in others],
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        ranks = self.ranks().head(20).iloc[:, :12].rename(columns="split {}".format)
-        some = "" if ranks.shape == self.losses.shape else " (ranks() has all)"
+        table = self._worded[["term", "estimate", "conf_low", "conf_high", "mean_rank"]]
+        if self.subject.at_chance:
+            table = table.drop(columns="mean_rank").sort_values("term", ignore_index=True)
+        return {self.subject.captioned(f"{self.measure} when a predictor is shuffled"): table}
+
+    def headings(self) -> Mapping[str, Heading]:
         return {
-            f"{self.measure} when permuted": self.table.drop(columns="n_splits"),
-            f"Rank in each split{some}": ranks.map("{:g}".format, "ignore").reset_index(),
+            "estimate": Heading(self.measure, "the mean over test sets", change_text),
+            "mean_rank": Heading("Mean rank", "1 is the most important", decimals(1)),
         }
+
+    def methods(self) -> list[Step]:
+        sentence = (
+            f"Each predictor's importance in {self.subject.model} was the {self.measure[0].lower()}"
+            f"{self.measure[1:]} over {counted(self.settings['repeats'], 'permutation')} of it in "
+            f"each test set (random seed {self.seed})."
+        )
+        return [*super().methods(), Step(sentence, [BREIMAN_2001])]
 
     def notes(self) -> list[str]:
         notes = [*super().notes(), "Correlated predictors share their importance."]
         uses = self.n_used
         if never := uses.index[uses == 0].tolist():
-            notes.append(f"Not listed, since no split's model used them: {quoted(never, most=30)}.")
+            notes.append(f"Not listed, since no split's model used them: {self._listed(never)}.")
         if some := uses.index[uses.between(1, self.losses.shape[1] - 1)].tolist():
             notes.append(
-                f"Unused in some splits, where the loss counts as 0: {quoted(some, most=30)}."
+                f"Unused in some splits, where the loss counts as 0: {self._listed(some)}."
             )
         if lacking := int(self.losses.iloc[0].isna().sum()):
             notes.append(f"Test sets left out for having one row or one outcome: {lacking:,}.")
         return notes
 
     def plots(self) -> dict[str, Plot]:
-        height, level = rankings.height(len(self.table)), 100 * self.settings["level"]
-        mean = f"{self.measure} when permuted: each split, and the mean and {level:g}% interval."
+        table, subject = self._worded, self.subject
+        height, label = rankings.height(table["term"]), f"{self.measure} when shuffled"
+        mean = f"{label}: each test set (grey), and the mean with its confidence interval."
         ranks = "The rank of the leading predictors in each split; 1 is the most important."
-        name, label = self.settings["model"], f"{self.measure} when permuted"
-        by_loss = drawing(rankings.importance, self.table, self.losses, name, label)
+        by_loss = drawing(rankings.importance, table, self.losses, subject.title, label)
+        places = self.ranks().set_axis(table["term"]).set_axis(self.split_names, axis=1)
+        by_rank = drawing(rankings.ranks, places, subject.title)
         return {
-            "importance": Plot(by_loss, mean, (6.0, height)),
-            "ranks": Plot(drawing(rankings.ranks, self.ranks(), name), ranks, (7.0, height + 0.3)),
+            "importance": Plot(by_loss, mean, (6.0, height), reported=not subject.at_chance),
+            "ranks": Plot(by_rank, ranks, (7.0, height + 0.3), reported=False),
         }

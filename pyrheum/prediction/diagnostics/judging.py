@@ -7,14 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import proportion
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.result import Result
 from pyrheum.prediction.model_frame import Rows
 from pyrheum.prediction.outcomes.outcome import Coded, Outcome, Paired
+from pyrheum.prediction.wording.names import OutcomeWords
+from pyrheum.stats.calibration_verdict import CALIBRATION_STEP, calibration_verdict
 from pyrheum.stats.decision_curve import DecisionCurve, chosen_thresholds
+from pyrheum.stats.measure_words import measure_headings
 from pyrheum.stats.measured import Measured, measure_table
 from pyrheum.stats.net_benefit import net_benefit
 from pyrheum.stats.risk_figures import draw_calibration
@@ -59,8 +64,24 @@ def _share(pair: Paired) -> float:
     return float(np.average(pair.observed, weights=pair.weights))
 
 
+def end_levels(
+    judged: Judged, predictions: Floats, words: OutcomeWords
+) -> dict[str, dict[str, Measured]]:
+    """Measure the risks of a graded outcome's least and greatest level; any other has none.
+
+    The risk of a middle level hardly varies, so its slope is mostly noise.
+    """
+    pairs = [(name, pair) for name, pair in judged.paired(predictions).items() if name]
+    rows: Any = {"weights": judged.weights, "patients": judged.patients}
+    return {
+        f'The predicted risks of "{words.levels[name]}"': risk_measures(*pair[:2], **rows)
+        for name, pair in pairs[:1] + pairs[-1:]
+    }
+
+
 def net_benefits(
     judged: Judged,
+    words: OutcomeWords,
     models: Mapping[str, Floats],
     thresholds: Sequence[float] | None = None,
     prevalence: float | None = None,
@@ -79,22 +100,31 @@ def net_benefits(
         name: net_benefit(events, risks, grid, weights=weights, prevalence=share)
         for name, (events, risks, weights) in pairs.items()
     }
+    weights = np.ones(len(judged.y)) if first.weights is None else first.weights
     return DecisionCurve(
         table=stacked(tables),
         n=len(judged.y),
         n_events=int(first.observed.sum()),
         prevalence=share,
+        totals=(float(weights @ first.observed), float(weights @ ~first.observed)),
+        outcome=words.name,
+        names={name: name for name in models},
+        codebook=words.codebook,
         settings=judged.outcome.settings | {"thresholds": grid, "prevalence": prevalence},
     )
 
 
 def calibration_curves(
-    judged: Judged, models: Mapping[str, Floats], level: float
+    judged: Judged,
+    words: OutcomeWords,
+    models: Mapping[str, Floats],
+    level: float,
+    names: Mapping[str, str] | None = None,
 ) -> "CalibrationCurves":
     """Smooth the outcome on each model's predictions, or each level on its probability."""
     curves: Any = {}
     bars: Any = {}
-    tables = []
+    tables, shown, subjects = [], {}, {}
     for model, predictions in models.items():
         if not (pairs := judged.paired(predictions)):
             raise DataError(
@@ -102,12 +132,15 @@ def calibration_curves(
             )
         for part, (observed, predicted, weights) in pairs.items():
             name = ": ".join(filter(None, [model if len(models) > 1 or not part else "", part]))
+            worded = (names or {}).get(model, model) if len(models) > 1 or not part else ""
+            shown[name] = ": ".join(filter(None, [worded, words.levels.get(part, "")]))
             rows: Any = {"weights": weights, "patients": judged.patients}
             curves[name] = smooth_curve(observed, predicted, level, **rows)
             bars[name] = histogram(predicted)
             found = (
                 risk_measures(observed, predicted, **rows) if part else judged.measures(predictions)
             )
+            subjects[name] = found
             own = {key: found[key] for key in _CALIBRATION if key in found}
             tables.append(measure_table(own, level).assign(model=name))
     table = pd.concat(tables, ignore_index=True)
@@ -116,7 +149,10 @@ def calibration_curves(
         smooth=stacked(curves),
         histogram=stacked(bars),
         of_risks=observed.dtype == bool,
-        title=judged.outcome.title,
+        title=words.name,
+        names=shown,
+        measures=subjects,
+        codebook=words.codebook,
         settings=judged.outcome.settings | {"level": level},
     )
 
@@ -138,6 +174,8 @@ class CalibrationCurves(Result):
     histogram: pd.DataFrame
     of_risks: bool
     title: str
+    names: dict[str, str]  # Each curve's, in words.
+    measures: dict[str, dict[str, Measured]]
 
     def tidy(self) -> pd.DataFrame:
         """Return a row per curve and measure."""
@@ -152,8 +190,28 @@ class CalibrationCurves(Result):
     def headline(self) -> str:
         return f"Calibration for {self.title}"
 
+    def answer(self) -> Answer:
+        what = "The predicted risks" if self.of_risks else "The predictions"
+        parts = {
+            what + (f" ({self.names[name]})" if len(self.names) > 1 else ""): own
+            for name, own in self.measures.items()
+        }
+        return Answer(calibration_verdict(parts, self.settings["level"]).sentence)
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Slope (ideally 1) and intercept (ideally 0)": self.table}
+        rows = []
+        for name, own in self.table.groupby("model", sort=False):
+            row = {"curve": self.names[str(name)]}
+            for metric, *values in own[["metric", "estimate", "conf_low", "conf_high"]].to_numpy():
+                row |= zip([metric, f"{metric}_low", f"{metric}_high"], values, strict=True)
+            rows.append(row)
+        return {"Calibration": pd.DataFrame(rows)}
+
+    def headings(self) -> Mapping[str, Heading]:
+        return measure_headings(_CALIBRATION) | {"curve": Heading("Predictions")}
+
+    def methods(self) -> list[Step]:
+        return [CALIBRATION_STEP]
 
     def plots(self) -> dict[str, Plot]:
         return {"calibration": curves_plot(self.table["model"].nunique())}
@@ -167,7 +225,8 @@ def curves_plot(n_curves: int) -> Plot:
 
 def _draw(result: CalibrationCurves, ax: Any, **options: Any) -> None:
     labels = {
-        row.model: f"{row.model}: slope {row.slope:z.2f}, intercept {row.intercept:z.2f}"
+        row.model: f"{result.names[row.model]}: slope {row.slope:z.2f}, "
+        f"intercept {row.intercept:z.2f}"
         for row in result.glance().itertuples()
     }
     options |= {"histogram": result.histogram, "labels": labels, "risks": result.of_risks}

@@ -1,6 +1,6 @@
 """Performance with fewer training patients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.errors import DataError, FitError
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, decimals, percent
+from pyrheum.core.prose import capitalised, joined, percent_text
 from pyrheum.core.random import Seed
 from pyrheum.prediction.diagnostics.by_fraction import ByFraction, read_fractions, score
 from pyrheum.prediction.figures import curve_plots
@@ -20,10 +23,15 @@ from pyrheum.prediction.training.learning import train
 from pyrheum.prediction.training.recipe import Recipe
 from pyrheum.prediction.training.resamples import Resamples, SplitFit, streams
 from pyrheum.prediction.training.splits import highest_stratum, patient_strata
+from pyrheum.prediction.wording.subject import Subject
+from pyrheum.stats.measure_words import (
+    measure_text,
+)
 
 
 def learning_curve(
     run: Resamples,
+    subject: Subject,
     *,
     fractions: Sequence[float],
     metric: str | None,
@@ -61,6 +69,8 @@ def learning_curve(
         measure=measure.title,
         settings=run.settings(metric=measure.name, fractions=shares.tolist(), seed=seed),
         left_out=frame.left_out,
+        codebook=frame.codebook,
+        subject=subject,
     )
 
 
@@ -104,13 +114,49 @@ class LearningCurve(ByFraction):
         return self._ends(self.table[self.table["set"] == "test"])
 
     def headline(self) -> str:
-        return f"Learning curve for {self.settings['model']}"
+        return f"Learning curve of {self.subject.model} for {self.subject.outcome.name}"
+
+    def answer(self) -> Answer:
+        tested = self.table[(self.table["set"] == "test") & self.table["estimate"].notna()]
+        points = dict.fromkeys(
+            f"{measure_text(row['estimate'])} with {row['n_rows']:,.0f}"
+            for _, row in pd.concat([tested.head(1), tested.tail(1)]).iterrows()
+        )
+        conclusion = (
+            f"The {self.measure} of {self.subject.model} is {joined(points)} rows to train on."
+        )
+        return Answer(conclusion if points else self.headline(), self.subject.doubts)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        test, train = (self.table[self.table["set"] == part] for part in ("test", "train"))
+        table = test[["fraction", "n_rows", "estimate", "conf_low", "conf_high"]]
+        return {
+            f"{capitalised(self.measure)} by training size": table.assign(
+                train=train["estimate"].to_numpy()
+            )
+        }
+
+    def headings(self) -> Mapping[str, Heading]:
+        return {
+            "fraction": Heading("Share of training patients", written=percent()),
+            "n_rows": Heading("Rows", written=decimals(0)),
+            "estimate": Heading("In test rows", written=measure_text),
+            "train": Heading("In training rows", written=measure_text),
+        }
+
+    def methods(self) -> list[Step]:
+        shares = joined(map(percent_text, self.settings["fractions"]))
+        sentence = (
+            f"For a learning curve, {self.subject.model} was refitted to {shares} of each training "
+            f"set (random seed {self.seed})."
+        )
+        return [*super().methods(), Step(sentence)]
 
     def notes(self) -> list[str]:
         notes = super().notes()
         if self.failures:
             notes.append(
-                f"{len(self.failures):,} fits failed and are left out; n_splits counts the rest. "
+                f"{len(self.failures):,} fits failed and are left out. "
                 f"The first: {self.failures[0]}"
             )
         return notes
@@ -118,5 +164,5 @@ class LearningCurve(ByFraction):
     def plots(self) -> dict[str, Plot]:
         level = 100 * self.settings["level"]
         caption = f"Mean {self.measure} by training size, with the test sets' {level:g}% interval."
-        draw = drawing(curve_plots.learning_curve, self.table, self.settings["model"], self.measure)
-        return {"learning_curve": Plot(draw, caption)}
+        draw = drawing(curve_plots.learning_curve, self.table, self.subject.title, self.measure)
+        return {"learning_curve": Plot(draw, caption, reported=len(self.settings["fractions"]) > 1)}

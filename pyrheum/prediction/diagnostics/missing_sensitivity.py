@@ -1,16 +1,19 @@
 """Performance with more missing values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import one_of
 from pyrheum.core.arrays import Floats
-from pyrheum.core.errors import DataError
+from pyrheum.core.errors import DataError, counted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, percent
+from pyrheum.core.prose import capitalised, joined, percent_text
 from pyrheum.core.random import RRandom, Seed
 from pyrheum.prediction.diagnostics.by_fraction import ByFraction, read_fractions, score
 from pyrheum.prediction.figures import curve_plots
@@ -21,10 +24,18 @@ from pyrheum.prediction.preprocessing.imputation import learn_imputer
 from pyrheum.prediction.training.learning import train
 from pyrheum.prediction.training.recipe import Recipe
 from pyrheum.prediction.training.resamples import Resamples, SplitFit, streams
+from pyrheum.prediction.wording.subject import Subject
+from pyrheum.prediction.wording.training_steps import FILLED
+from pyrheum.stats.measure_words import (
+    change_text,
+    measure_text,
+    with_interval,
+)
 
 
 def missing_sensitivity(
     run: Resamples,
+    subject: Subject,
     *,
     fractions: Sequence[float],
     missing: str | None,
@@ -60,6 +71,8 @@ def missing_sensitivity(
         measure=measure.title,
         settings=run.settings(metric=measure.name, fractions=shares.tolist(), seed=seed, **options),
         left_out=run.frame.left_out,
+        codebook=run.frame.codebook,
+        subject=subject,
     )
 
 
@@ -108,12 +121,49 @@ class MissingSensitivity(ByFraction):
         """Return the measure with no value blanked, and at the largest fraction."""
         return self._ends(self.table)
 
+    @property
+    def _rows(self) -> str:
+        return "test rows" if self.settings["where"] == "test" else "training and test rows"
+
     def headline(self) -> str:
-        rows = "test" if self.settings["where"] == "test" else "training and test"
-        return (
-            f"Sensitivity of {self.settings['model']} to values missing in {rows} rows, "
-            f"filled by {self.settings['missing']!r}"
+        return f"Sensitivity of {self.subject.model} to values missing in {self._rows}"
+
+    def answer(self) -> Answer:
+        if self.subject.at_chance:
+            return self.subject.no_finding("There is no performance to lose")
+        first, last = self.table.iloc[0], self.table.iloc[-1]
+        loss = {
+            "estimate": last["loss"],
+            "conf_low": last["loss_low"],
+            "conf_high": last["loss_high"],
+        }
+        return Answer(
+            f"With {percent_text(last['fraction'])} of values missing, the {self.measure} of "
+            f"{self.subject.model} goes from {measure_text(first['estimate'])} to "
+            f"{measure_text(last['estimate'])}.",
+            details=[f"That is a loss of {with_interval(loss, self.settings['level'])}."],
         )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        caption = f"{capitalised(self.measure)} as values are blanked"
+        return {caption: self.table.drop(columns=["sd", "n_splits"])}
+
+    def headings(self) -> Mapping[str, Heading]:
+        return {
+            "fraction": Heading("Values blanked", written=percent()),
+            "estimate": Heading(capitalised(self.measure), written=measure_text),
+            "loss": Heading("Loss", "against blanking none", change_text),
+        }
+
+    def methods(self) -> list[Step]:
+        settings = self.settings
+        sentence = (
+            f"To see how {self.subject.model} bears missing values, "
+            f"{joined(map(percent_text, settings['fractions'][1:])) or 'none'} of those in "
+            f"{self._rows} were blanked at random, {counted(settings['repeats'], 'time')} each, "
+            f"and filled in from {FILLED[settings['missing']]} (random seed {self.seed})."
+        )
+        return [*super().methods(), Step(sentence)]
 
     def notes(self) -> list[str]:
         return [*super().notes(), "Values are blanked completely at random; real gaps may not be."]
@@ -121,5 +171,5 @@ class MissingSensitivity(ByFraction):
     def plots(self) -> dict[str, Plot]:
         level = 100 * self.settings["level"]
         caption = f"Mean {self.measure} as values are blanked, with its {level:g}% interval."
-        draw = drawing(curve_plots.missing_values, self.table, self.settings["model"], self.measure)
-        return {"missing_sensitivity": Plot(draw, caption)}
+        draw = drawing(curve_plots.missing_values, self.table, self.subject.title, self.measure)
+        return {"missing_sensitivity": Plot(draw, caption, reported=not self.subject.at_chance)}

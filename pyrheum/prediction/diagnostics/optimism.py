@@ -1,6 +1,6 @@
 """How much a model's performance on its own patients flatters it, by the bootstrap."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.arguments import listed, one_of, proportion, whole_number
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, FitError, counted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.parallel import one_thread_each
+from pyrheum.core.prose import (
+    joined,
+)
 from pyrheum.core.random import Seed
-from pyrheum.core.result import Result
+from pyrheum.core.references import HARRELL_1996
 from pyrheum.prediction.figures import bootstrap_plots
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.outcomes.metric import Metric
@@ -22,10 +27,19 @@ from pyrheum.prediction.outcomes.outcome import Coded, Outcome, Paired
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.recipe import Recipe, checked_seed
 from pyrheum.prediction.training.replicates import Replicates, replicates
+from pyrheum.prediction.wording.subject import Diagnostic, Subject
 from pyrheum.regression.proportional_odds import ordinal_regression
 from pyrheum.regression.refits import calibration_lines
 from pyrheum.stats.calibration_fits import log_odds
 from pyrheum.stats.concordance import Pairs
+from pyrheum.stats.measure_words import (
+    change_text,
+    measure_headings,
+    measure_name,
+    measure_rows,
+    measure_text,
+    plain_performance,
+)
 from pyrheum.stats.smooth_curve import smooth_curve
 
 _FLATTERS = "The bootstrap tests each refit mostly on rows that it has seen, so it flatters"
@@ -34,6 +48,8 @@ _CHECKED = 50  # Samples whose undrawn rows are scored: enough to know their mea
 # A corrected AUC, C or R² is usually within 0.03 of that on undrawn rows, whose models had a third
 # fewer patients. Past the first gap it is in doubt, and past the second the model has memorised.
 _DOUBTFUL, _MEMORISED = 0.06, 0.15
+_OVERFITTED = 0.9  # The least calibration slope that Riley's criteria for a sample's size accept.
+_NEAR_CHANCE = 0.55  # An AUC or C index on undrawn rows that noise often reaches.
 _MIDDLE, _POINTS = [0.01, 0.99], 50  # The curve leaves out the ends, where few patients are.
 
 
@@ -41,6 +57,7 @@ def optimism(
     frame: ModelFrame,
     recipe: Recipe,
     fitted: Pipeline,
+    subject: Subject,
     *,
     times: int,
     metrics: str | Sequence[str] | None,
@@ -76,6 +93,8 @@ def optimism(
         undrawn=undrawn,
         settings={"formula": frame.formula.text, "times": times, "seed": seed},
         left_out=frame.left_out,
+        codebook=frame.codebook,
+        subject=subject,
     )
     if result.gap > _MEMORISED:
         raise DataError(
@@ -147,7 +166,7 @@ def _mean(values: Floats) -> Any:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Optimism(Result):
+class Optimism(Diagnostic):
     """A model's apparent performance, corrected by the bootstrap, and how unstable it is."""
 
     frame: ModelFrame
@@ -262,28 +281,65 @@ class Optimism(Result):
         return pd.DataFrame(table, self.frame.index)
 
     def headline(self) -> str:
+        return f"Optimism of {self.subject.model} for {self.subject.outcome.name}, by the bootstrap"
+
+    @property
+    def _doubts(self) -> list[str]:
+        metric = self.frame.outcome.discrimination
+        undrawn = f"on rows that a sample lacks, the {metric.title} is {self.undrawn:.3f}."
+        if self.undrawn <= (_NEAR_CHANCE if metric.chance else 0):
+            return [f"It may be no better than chance: {undrawn} rh.validate tests that."]
+        doubt = f"The correction may be too small: {undrawn} {_INSTEAD}"
+        return [doubt] if self.gap > _DOUBTFUL else []
+
+    def answer(self) -> Answer:
         metric, (first, *_) = self.frame.outcome.discrimination, self._rows.values()
-        slope = "" if np.isnan(self.slope) else f", calibration slope {self.slope:.2f}"
-        return (
-            f"{self.pipeline.model.title}, corrected for optimism: {metric.title} "
-            f"{first['estimate']:.3f} (apparent {first['apparent']:.3f}){slope}"
+        cautions = self.subject.doubts or self._doubts
+        details = plain_performance({metric.name: first["estimate"]})
+        if self.slope < _OVERFITTED:
+            cautions.append(
+                f"Its predictions are too extreme for new patients: the corrected calibration "
+                f"slope is {self.slope:z.2f}."
+            )
+        elif not np.isnan(self.slope):
+            details.append(f"The corrected calibration slope is {self.slope:.2f}; 1 is ideal.")
+        return Answer(
+            f"Corrected for optimism, {self.subject.model} has {metric.title} "
+            f"{measure_text(first['estimate'])}, against an apparent "
+            f"{measure_text(first['apparent'])} on its own patients.",
+            cautions,
+            details,
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {f"From {len(self.samples.counts):,} bootstrap samples of the patients": self.tidy()}
+        caption = f"From {len(self.samples.counts):,} bootstrap samples of the patients"
+        return {caption: measure_rows(self.tidy().drop(columns=["training", "test"]))}
+
+    def headings(self) -> Mapping[str, Heading]:
+        return measure_headings(self._rows) | {
+            "apparent": Heading("Apparent", "on the model's own patients", measure_text),
+            "optimism": Heading("Optimism", "how much that flatters it", change_text),
+            "estimate": Heading("Corrected", written=measure_text),
+        }
+
+    def methods(self) -> list[Step]:
+        sentence = (
+            f"The {joined(map(measure_name, self._rows))} were corrected for optimism by repeating "
+            f"the whole fit in {self.settings['times']:,} bootstrap samples of the patients "
+            f"(random seed {self.seed})."
+        )
+        return [*super().methods(), Step(sentence, [HARRELL_1996])]
+
+    def topics(self) -> set[Topic]:
+        return {Topic.INTERNAL_VALIDATION}
 
     def notes(self) -> list[str]:
-        notes, samples, outcome = super().notes(), self.samples, self.frame.outcome
+        notes, samples = [*super().notes(), *self._doubts], self.samples
         if failed := self.settings["times"] - len(samples.counts):
             notes.append(f"{counted(failed, 'sample')} left out, for lack of events or of a level.")
         if samples.n_troubled:
             notes.append(
                 f"{counted(samples.n_troubled, 'sample')} had separation or did not converge."
-            )
-        if self.gap > _DOUBTFUL:
-            notes.append(
-                f"The correction may be too small: on rows that a sample lacks, the "
-                f"{outcome.discrimination.title} is {self.undrawn:.3f}. {_INSTEAD}"
             )
         if self.frame.weights is not None:
             notes.append(
@@ -293,8 +349,8 @@ class Optimism(Result):
         moved = self.instability()["mean_difference"].mean()
         return [
             *notes,
-            f"Another sample would move a patient's {outcome.main_label} by {moved:.2g}, "
-            "on average.",
+            f"Another sample would move a patient's {self.subject.outcome.prediction} by "
+            f"{moved:.2g}, on average.",
         ]
 
     def plots(self) -> dict[str, Plot]:
@@ -303,15 +359,19 @@ class Optimism(Result):
             caption = "Calibration on the training patients, and corrected for optimism."
             plots["calibration"] = Plot(Optimism._draw_calibration, caption, (4.6, 4.6))
         caption = "Each patient's prediction, and the range of 95% of the bootstrap models'."
-        return plots | {"instability": Plot(Optimism._draw_instability, caption, (4.6, 4.6))}
+        instability = Plot(Optimism._draw_instability, caption, (4.6, 4.6), reported=not plots)
+        return plots | {"instability": instability}
 
     def _draw_calibration(self, ax: Any) -> None:
         risks = self.frame.outcome.family != "gaussian"
-        bootstrap_plots.corrected_calibration(ax, self._curves, risks)
+        curves = self._curves
+        if "level" in curves:
+            curves = curves.assign(level=curves["level"].map(self.subject.outcome.levels))
+        bootstrap_plots.corrected_calibration(ax, curves, risks)
 
     def _draw_instability(self, ax: Any, *, level: float = 0.95) -> None:
         bootstrap_plots.instability(
-            ax, self.instability(level=level), self.frame.outcome.main_label, level
+            ax, self.instability(level=level), self.subject.outcome.prediction, level
         )
 
 

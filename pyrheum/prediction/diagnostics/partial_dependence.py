@@ -1,21 +1,32 @@
 """Partial dependence on the scale of the prediction, for any model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.progress import progress_bar
-from pyrheum.core.result import Result
+from pyrheum.core.prose import (
+    percent_text,
+)
+from pyrheum.core.references import FRIEDMAN_2001
 from pyrheum.formula.columns import Column, read_columns
 from pyrheum.prediction.figures import terms
 from pyrheum.prediction.outcomes.outcome import Outcome
 from pyrheum.prediction.training.pipeline import Pipeline
+from pyrheum.prediction.wording.names import ModelWords
+from pyrheum.prediction.wording.subject import Diagnostic, Subject
+from pyrheum.stats.figure_labels import wrapped
+from pyrheum.stats.measure_words import (
+    measure_text,
+)
 
 # The grid of Waljee et al.'s study of vedolizumab.
 _MOST_VALUES = 50
@@ -26,12 +37,14 @@ _BATCH = 2**20
 
 
 def partial_dependence(
-    pipeline: Pipeline,
+    words: ModelWords,
+    subject: Subject,
     values: Floats,
     names: str | Sequence[str] | None,
     grid: Sequence[Any] | None,
 ) -> "PartialDependence":
     """Average the predictions over the rows of ``values``, for each named column's grid."""
+    pipeline = words.pipeline
     features, model = pipeline.features, pipeline.risk_model
     position = {features.columns[j].name: j for j in features.needed.tolist()}
     chosen = list(position) if names is None else [str(name) for name in np.ravel(names)]
@@ -55,7 +68,14 @@ def partial_dependence(
             curves[name] = DependenceCurve(shown, means, column.levels is not None)
             bar.update()
     settings = model.outcome.settings | {"n": len(values)}
-    return PartialDependence(curves=curves, outcome=model.outcome, settings=settings)
+    return PartialDependence(
+        curves=curves,
+        outcome=model.outcome,
+        words=words,
+        subject=subject,
+        settings=settings,
+        codebook=words.declared,
+    )
 
 
 def _grid(column: Column, values: Floats) -> Floats:
@@ -101,11 +121,12 @@ class DependenceCurve:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class PartialDependence(Result):
+class PartialDependence(Diagnostic):
     """The mean prediction when everyone is given the same value of a predictor."""
 
     curves: dict[str, DependenceCurve]
     outcome: Outcome
+    words: ModelWords
 
     def tidy(self) -> pd.DataFrame:
         """Return a row per predictor and value: term, value, and probability or predicted."""
@@ -131,26 +152,65 @@ class PartialDependence(Result):
 
     def headline(self) -> str:
         return (
-            f"Partial dependence of the {self.outcome.main_title}, "
+            f"Partial dependence of the {self.subject.outcome.prediction}, "
             f"averaged over {self.settings['n']:,} rows"
+        )
+
+    def _written(self, value: float) -> str:
+        is_risk = self.outcome.main_column == "probability"
+        return percent_text(value, 1) if is_risk else measure_text(value)
+
+    def _worded(self, name: str) -> DependenceCurve:
+        """Return a curve with the labels of any levels or codes."""
+        curve, codes = self.curves[name], self.words.choices.get(name, ())
+        if not (curve.categorical or set(curve.values) <= set(codes)):
+            return curve
+        labels = [self.words.value(name, each) for each in curve.values]
+        return DependenceCurve(labels, curve.probabilities, True)
+
+    def answer(self) -> Answer:
+        if self.subject.at_chance:
+            return self.subject.no_finding("These curves are not a finding")
+        name, low, high, _ = self.ranges().iloc[0]
+        most = " most" if len(self.curves) > 1 else ""
+        return Answer(
+            f"In {self.subject.model}, the mean prediction moves{most} with "
+            f"{self.codebook.variable(name)}: from {self._written(low)} to {self._written(high)}.",
+            details=["This describes the model, not a cause, nor how well the model predicts."],
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         if len(self.curves) == 1:
-            return {"Values": self.tidy()}
-        return {"Range of each curve": self.ranges()}
+            curve = self._worded(next(iter(self.curves)))
+            table = pd.DataFrame({"value": curve.values, "mean": curve.probabilities})
+            return {self.subject.captioned("The mean prediction at each value"): table}
+        table = self.ranges()
+        table["term"] = table["term"].map(self.codebook.variable)
+        return {self.subject.captioned("The range of the mean prediction"): table}
+
+    def headings(self) -> Mapping[str, Heading]:
+        names = {"mean": "Mean prediction", "low": "Lowest", "high": "Highest", "range": "Range"}
+        found = {key: Heading(words, written=self._written) for key, words in names.items()}
+        return found | {"value": Heading(self.codebook.variable(next(iter(self.curves))))}
+
+    def methods(self) -> list[Step]:
+        sentence = "Partial dependence was the mean prediction with everyone given the same value."
+        return [*super().methods(), Step(sentence, [FRIEDMAN_2001])]
 
     def plots(self) -> dict[str, Plot]:
-        return {"partial_dependence": dependence_plot(PartialDependence._draw, len(self.curves))}
+        n, reported = len(self.curves), not self.subject.at_chance
+        return {"partial_dependence": dependence_plot(PartialDependence._draw, n, reported)}
 
     def _draw(self, ax: Any, *, top: int = terms.MOST_PANELS, **options: Any) -> None:
         if options:
             raise DataError(f"Pass {', '.join(options)} to partial_dependence(), not to its plot.")
-        curves = {name: vars(self.curves[name]) for name in self.ranges()["term"]}
-        terms.dependence(ax, curves, f"Mean {self.outcome.main_label}", top)
+        curves = {self.codebook.variable(x): vars(self._worded(x)) for x in self.ranges()["term"]}
+        terms.dependence(ax, curves, f"Mean {self.subject.outcome.prediction}", top)
+        if self.subject.at_chance:
+            ax.set_title(wrapped(self.subject.title, 26), loc="left")
 
 
-def dependence_plot(draw: Callable[..., None], n_predictors: int) -> Plot:
+def dependence_plot(draw: Callable[..., None], n_predictors: int, reported: bool) -> Plot:
     """Return the figure, sized for its panels."""
     caption = "Mean prediction when every patient is given the same value."
-    return Plot(draw, caption, terms.dependence_size(n_predictors))
+    return Plot(draw, caption, terms.dependence_size(n_predictors), reported)

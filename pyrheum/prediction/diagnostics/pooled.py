@@ -16,12 +16,14 @@ from pyrheum.prediction.diagnostics.judging import (
     calibration_curves,
     net_benefits,
 )
-from pyrheum.prediction.diagnostics.pooled_measures import judged_rows
+from pyrheum.prediction.diagnostics.pooled_measures import judged_rows, with_training
 from pyrheum.prediction.outcomes.binary import Binary
 from pyrheum.prediction.training.resamples import Resamples
+from pyrheum.prediction.wording.names import OutcomeWords, candidate_names
 from pyrheum.stats import score_figures
 from pyrheum.stats.calibration import Calibration, calibration
 from pyrheum.stats.decision_curve import DecisionCurve
+from pyrheum.stats.measured import Measured
 
 _MOST_BINNED = 3  # Models whose bins can be told apart in one figure.
 
@@ -30,31 +32,40 @@ def pooled_calibration(
     runs: Sequence[Resamples], **options: Any
 ) -> "PooledCalibration | CalibrationCurves":
     """Calibrate, with all of a patient's predictions as one cluster."""
-    (judged, predictions), level = _pooled(runs), runs[0].plan.level
+    (judged, words, predictions), level = _pooled(runs), runs[0].plan.level
     if not isinstance(judged.outcome, Binary) or judged.weights is not None:
         if options not in ({}, {"bins": 10, "strategy": "quantile"}):
             raise DataError("bins and strategy are for two classes, without weights.")
-        return calibration_curves(judged, predictions, level)
+        return calibration_curves(judged, words, predictions, level, candidate_names(runs))
     found = calibration(judged.y, predictions, groups=judged.patients, level=level, **options)
-    return PooledCalibration(**_described(found, runs[0]))
+    return PooledCalibration(**_described(found, runs))
 
 
 def pooled_decision_curve(runs: Sequence[Resamples], **options: Any) -> "PooledDecisionCurve":
     """Find the net benefit per prediction."""
-    return PooledDecisionCurve(**_described(net_benefits(*_pooled(runs), **options), runs[0]))
+    return PooledDecisionCurve(**_described(net_benefits(*_pooled(runs), **options), runs))
 
 
-def _pooled(runs: Sequence[Resamples]) -> tuple[Judged, dict[str, Any]]:
+def _pooled(runs: Sequence[Resamples]) -> tuple[Judged, OutcomeWords, dict[str, Any]]:
     # A row's risks are not averaged: that would judge an ensemble which nobody will use.
     predictions = {str(each.candidate): np.concatenate(each.predictions) for each in runs}
-    return judged_rows(runs[0].frame, runs[0].plan.tested), predictions
+    return (
+        judged_rows(runs[0].frame, runs[0].plan.tested),
+        OutcomeWords.of(runs[0].frame),
+        predictions,
+    )
 
 
-def _described(found: Result, run: Resamples) -> dict[str, Any]:
+def _described(found: Result, runs: Sequence[Resamples]) -> dict[str, Any]:
+    run = runs[0]
     return vars(found) | {
+        "outcome": OutcomeWords.of(run.frame).name,
+        "names": candidate_names(runs),
+        "codebook": run.frame.codebook,
         "settings": found.settings | run.frame.outcome.settings,
         "left_out": run.frame.left_out,
         "n_predictions": len(run.plan.tested),
+        "ratio": run.plan.ratio,
         "n_rows": len(np.unique(run.plan.tested)),
     }
 
@@ -63,12 +74,14 @@ def _described(found: Result, run: Resamples) -> dict[str, Any]:
 class Pooled(Result):
     """A result of ``n_predictions`` test predictions, for ``n_rows`` distinct rows."""
 
+    outcome: str
     n_predictions: int
     n_rows: int
+    ratio: float  # Of a test set's patients to a training set's.
 
     def _headed(self, what: str) -> str:
         return (
-            f"{what} for the event {self.settings['event']!r}: {self.n_predictions:,} test "
+            f"{what} for {self.outcome}: {self.n_predictions:,} test "
             f"predictions of {self.n_rows:,} rows"
         )
 
@@ -87,6 +100,12 @@ class PooledCalibration(Pooled, Calibration):
     def notes(self) -> list[str]:
         clustered = "The intervals take all of a patient's predictions as one cluster."
         return [*super().notes(), clustered] if self.settings["grouped"] else super().notes()
+
+    def measured(self) -> dict[str, dict[str, Measured]]:
+        return {
+            model: {name: with_training(each, name, self.ratio) for name, each in own.items()}
+            for model, own in super().measured().items()
+        }
 
     def plots(self) -> dict[str, Plot]:
         return {"calibration": calibration_plot(len(self.measures))}
@@ -110,4 +129,8 @@ class PooledDecisionCurve(Pooled, DecisionCurve):
     """The net benefit of a validation's test predictions; see ``rh.decision_curve``."""
 
     def headline(self) -> str:
-        return f"{self._headed('Decision curve')}, prevalence {self.prevalence:.3g}"
+        return self._headed("Decision curve")
+
+    @property
+    def _distinct_share(self) -> float:
+        return self.n_rows / self.n_predictions

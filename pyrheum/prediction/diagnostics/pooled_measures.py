@@ -10,12 +10,16 @@ import pandas as pd
 
 from pyrheum.core.arrays import Mask
 from pyrheum.core.errors import DataError, quoted
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.levels import Factor
 from pyrheum.prediction.diagnostics.by_group import ByGroup, by_group, read_groups
-from pyrheum.prediction.diagnostics.judging import Judged
+from pyrheum.prediction.diagnostics.judging import Judged, end_levels
 from pyrheum.prediction.model_frame import ModelFrame, Rows
 from pyrheum.prediction.training.resamples import Resamples
 from pyrheum.prediction.training.splits import LeaveOut
+from pyrheum.prediction.wording.names import OutcomeWords
+from pyrheum.prediction.wording.subject import Subject
+from pyrheum.stats.calibration_verdict import CalibrationVerdict, calibration_verdict
 from pyrheum.stats.measured import Measured, measure_table
 
 
@@ -56,12 +60,12 @@ def pooled_means(run: Resamples) -> pd.DataFrame:
     repeats = by_repeat(run)
     found = over_repeats(repeats)
     spread = pd.DataFrame([[each[name].estimate for name in names] for each in repeats]).std()
-    widened = {name: _with_training(found[name], name, run.plan.ratio) for name in names}
+    widened = {name: with_training(found[name], name, run.plan.ratio) for name in names}
     table = measure_table(widened, run.plan.level)
     return table.assign(sd=spread, n_splits=len(run.plan.splits))
 
 
-def _with_training(measure: Measured, name: str, ratio: float) -> Measured:
+def with_training(measure: Measured, name: str, ratio: float) -> Measured:
     """Add the chance in training to that in testing; benchmarks/outcome_validity.py checks it.
 
     The variance grows as in Nadeau and Bengio's correction. A slope's doubles: the size of the
@@ -72,7 +76,22 @@ def _with_training(measure: Measured, name: str, ratio: float) -> Measured:
     )
 
 
-def by_groups(run: Resamples, by: str | pd.Series | None) -> ByGroup:
+def validated_calibration(run: Resamples, means: pd.DataFrame) -> CalibrationVerdict | None:
+    """Judge a candidate's calibration, given its rows of ``tidy()`` by measure."""
+    words = OutcomeWords.of(run.frame)
+    if "slope" in means.index:
+        rows = means[["estimate", "std_error"]].itertuples()
+        parts = {words.predictions: {name: Measured(*own) for name, *own in rows}}
+    else:
+        judged, ratio = judged_rows(run.frame, run.plan.tested), run.plan.ratio
+        parts = {
+            subject: {name: with_training(each, name, ratio) for name, each in own.items()}
+            for subject, own in end_levels(judged, np.concatenate(run.predictions), words).items()
+        }
+    return calibration_verdict(parts, run.plan.level) if parts else None
+
+
+def by_groups(run: Resamples, subject: Subject, by: str | pd.Series | None) -> ByGroup:
     """Measure the test predictions in each group, by default in each that was left out."""
     frame, splitter = run.frame, run.plan.splitter
     if by is None:
@@ -86,7 +105,9 @@ def by_groups(run: Resamples, by: str | pd.Series | None) -> ByGroup:
         frame.y,
         Factor(np.where(tested, groups.codes, -1), groups.levels),
         lambda rows: over_repeats(by_repeat(run, rows)),
-        cautions=frame.outcome.notes(),
+        subject=subject,
+        remarks=frame.outcome.notes(),
+        codebook=frame.codebook | codebook_of(by),
         settings=run.settings(by=by if isinstance(by, str) else str(by.name or "group")),
         left_out=frame.left_out,
     )

@@ -1,26 +1,41 @@
 """One split of a validation, reported as a single test set."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyrheum.core.errors import DataError, quoted
+from pyrheum.core.account import Answer, Step
+from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
+from pyrheum.core.prose import percent_text
+from pyrheum.core.references import DELONG_1988, WILSON_1927
 from pyrheum.core.result import Result
 from pyrheum.prediction.diagnostics.performance import flagged, stacked
 from pyrheum.prediction.figures import comparisons
 from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.training.resamples import Resamples
+from pyrheum.prediction.wording.names import candidate_names, in_sentence
+from pyrheum.prediction.wording.training_steps import split_names
 from pyrheum.stats.bootstrap import bootstrap_metrics
 from pyrheum.stats.confusion import Confusion
+from pyrheum.stats.measure_words import (
+    COUNTS,
+    measure_headings,
+    measure_text,
+    plain_classification,
+    side_by_side,
+    with_interval,
+)
 from pyrheum.stats.roc import RocCurve, roc
 
 _SHOWN = ["auc", "accuracy", "sensitivity", "specificity", "ppv", "npv"]
 _LIMITS = ["conf_low", "conf_high"]
 _RESAMPLES = 2_000  # As in pROC.
+_OPTIMISTIC = "Optimistic: the cutoffs were chosen on this test set."
 
 
 def representative(runs: Sequence[Resamples], picker: Resamples) -> "Representative":
@@ -57,6 +72,9 @@ def representative(runs: Sequence[Resamples], picker: Resamples) -> "Representat
         curves=curves,
         confusion=tables,
         clustered=clustered,
+        names=candidate_names(runs),
+        split_name=split_names(picker)[position],
+        codebook=frame.codebook,
         settings={"by": str(picker.candidate), "level": level, "seed": plan.seed},
     )
 
@@ -77,6 +95,8 @@ class Representative(Result):
     table: pd.DataFrame
     split: Any
     clustered: bool
+    names: dict[str, str]  # Each model's, in words.
+    split_name: Any
     curves: dict[str, RocCurve]
     confusion: dict[str, Confusion]
 
@@ -90,24 +110,61 @@ class Representative(Result):
         sizes = {"n": len(curve.events), "n_events": curve.n_cases}
         return pd.DataFrame([{"split": self.split, "by": self.settings["by"], **sizes}])
 
+    def _by_model(self) -> dict[str, pd.DataFrame]:
+        table, n = self.table.set_index("metric"), len(_SHOWN)
+        return {name: table[n * i : n * (i + 1)] for i, name in enumerate(self.names.values())}
+
+    @property
+    def _picker(self) -> str:
+        return self.names[self.settings["by"]]
+
     def headline(self) -> str:
-        return f"Representative split {quoted([self.split])}, picked by {self.settings['by']}"
+        return f"Representative split {self.split_name}, picked by {in_sentence(self._picker)}"
+
+    def answer(self) -> Answer:
+        own, level = self._by_model()[self._picker], self.settings["level"]
+        at = f"a cutoff of {percent_text(self.confusion[self.settings['by']].cutoff or 0.0)}"
+        return Answer(
+            f"In a typical test set, {in_sentence(self._picker)} has AUC "
+            f"{with_interval(own.loc['auc'], level)}.",
+            [_OPTIMISTIC] if "optimistic" in self.table else [],
+            plain_classification(own["estimate"].to_dict(), at),
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {f"Measures with {100 * self.settings['level']:g}% intervals": self.tidy()}
-        for name, table in self.confusion.items():
-            tables[f"{name}, at a cutoff of {table.cutoff:.3g}"] = table.tables()["Counts"]
-        return tables
+        counts = [
+            {"model": self.names[name], **{key: getattr(own, key) for key in COUNTS}}
+            for name, own in self.confusion.items()
+        ]
+        return {
+            "Measures in this test set": side_by_side(self._by_model()),
+            "Patients classed in this test set": pd.DataFrame(counts),
+        }
+
+    def headings(self) -> Mapping[str, Heading]:
+        models = {name: Heading(name, written=measure_text) for name in self.names.values()}
+        return models | measure_headings(_SHOWN) | COUNTS
+
+    def methods(self) -> list[Step]:
+        sentence = (
+            f"The split in which the AUC of {in_sentence(self._picker)} was nearest its mean was "
+            "reported alone, with "
+        )
+        if self.clustered:
+            how = f"{_RESAMPLES:,} bootstrap samples of patients (random seed {self.seed})"
+            return [Step(f"{sentence}intervals from {how}.")]
+        return [Step(f"{sentence}DeLong's and Wilson's intervals.", [DELONG_1988, WILSON_1927])]
 
     def notes(self) -> list[str]:
         notes = []
         if "optimistic" in self.table:
-            notes.append("Optimistic: the cutoffs were chosen on this test set.")
+            notes.append(_OPTIMISTIC)
         if self.clustered:
             notes.append("The intervals resample whole patients.")
         return notes
 
     def plots(self) -> dict[str, Plot]:
         caption = "ROC curves in the representative split; dots mark cutoffs."
-        draw = drawing(comparisons.split_curves, self.table, self.curves)
+        curves = {self.names[name]: curve for name, curve in self.curves.items()}
+        draw = drawing(comparisons.split_curves, self.table, curves)
         return {"roc": Plot(draw, caption, (4.8, 4.8))}

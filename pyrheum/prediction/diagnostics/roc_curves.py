@@ -1,19 +1,27 @@
 """The ROC curve of each test set, and their mean."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arrays import Floats
-from pyrheum.core.errors import DataError
+from pyrheum.core.errors import DataError, counted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.result import Result
 from pyrheum.prediction.figures import curve_plots
 from pyrheum.prediction.training.resamples import Resamples
+from pyrheum.prediction.wording.names import OutcomeWords, candidate_names, in_sentence
+from pyrheum.prediction.wording.training_steps import split_names
 from pyrheum.stats import ranks
+from pyrheum.stats.measure_words import (
+    measure_headings,
+    with_interval,
+)
 from pyrheum.stats.metrics import auc
 
 _GRID = np.linspace(0, 1, 201)
@@ -57,6 +65,10 @@ def roc_curves(runs: Sequence[Resamples]) -> "RocCurves":
         overall=pd.DataFrame(overall),
         n_splits=len(plan.splits),
         pooled=pooled,
+        outcome=OutcomeWords.of(frame).name,
+        names=candidate_names(runs),
+        split_names=dict(zip(plan.names, split_names(runs[0]), strict=True)),
+        codebook=frame.codebook,
         settings=outcome.settings | {"level": plan.level},
         left_out=frame.left_out,
     )
@@ -73,7 +85,7 @@ def roc_plots(n_models: int) -> dict[str, Plot]:
     """Return the figure by split and, for several models, the one that compares them."""
     best = ", for the model with the best AUC" if n_models > 1 else ""
     caption = f"The ROC curve of each test set and their mean at each threshold{best}."
-    plots = {"roc": Plot(_by_split, caption, (7.2, 4.6))}
+    plots = {"roc": Plot(_by_split, caption, (4.8, 5.4), reported=n_models == 1)}
     if n_models > 1:
         caption = "Each model's ROC curve, averaged over the test sets at each threshold."
         plots["roc_models"] = Plot(_by_model, caption, (4.6, 4.6 + 0.18 * n_models))
@@ -81,12 +93,14 @@ def roc_plots(n_models: int) -> dict[str, Plot]:
 
 
 def _by_split(curves: "RocCurves", ax: Any) -> None:
-    tables = curves.overall, curves.means, curves.points, curves.areas
-    curve_plots.roc_by_split(ax, *tables, curves.settings["level"])
+    tables = map(curves._worded, (curves.overall, curves.means, curves.points, curves.areas))
+    overall, means, points, areas = tables
+    curve_plots.roc_by_split(ax, overall, means, points, areas, curves.settings["level"])
 
 
 def _by_model(curves: "RocCurves", ax: Any) -> None:
-    curve_plots.roc_by_model(ax, curves.overall, curves.means, curves.settings["level"])
+    overall, means = map(curves._worded, (curves.overall, curves.means))
+    curve_plots.roc_by_model(ax, overall, means, curves.settings["level"])
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -111,6 +125,9 @@ class RocCurves(Result):
     overall: pd.DataFrame
     n_splits: int
     pooled: bool
+    outcome: str
+    names: dict[str, str]  # Each model's, in words.
+    split_names: dict[Any, Any]
 
     def tidy(self) -> pd.DataFrame:
         """Return a row per model, split and threshold."""
@@ -120,11 +137,33 @@ class RocCurves(Result):
         """Return a row per model."""
         return self.overall.copy()
 
+    def _worded(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.assign(model=table["model"].map(self.names))
+        named = "split" in table and not self.pooled
+        return table.assign(split=table["split"].map(self.split_names)) if named else table
+
     def headline(self) -> str:
-        return f"ROC curves for the event {self.settings['event']!r} in {self.n_splits:,} splits"
+        return f"ROC curves for {self.outcome} in {counted(self.n_splits, 'split')}"
+
+    def answer(self) -> Answer:
+        overall = self._worded(self.overall)
+        best = overall.loc[overall["estimate"].idxmax()]
+        highest = ", the highest," if len(overall) > 1 else ""
+        return Answer(
+            f"The mean AUC of {in_sentence(best['model'])}{highest} is "
+            f"{with_interval(best, self.settings['level'])}."
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Mean AUC": self.overall, "AUC by split": self.areas}
+        overall = self._worded(self.overall).drop(columns=["sd", "n_splits"])
+        return {"Mean AUC": overall, "AUC in each test set": self._worded(self.areas)}
+
+    def headings(self) -> Mapping[str, Heading]:
+        area = measure_headings(["auc"])["auc"]
+        return {"estimate": area, "auc": area, "split": Heading("Test set")}
+
+    def methods(self) -> list[Step]:
+        return [Step("ROC curves were averaged over the test sets at each threshold.")]
 
     def notes(self) -> list[str]:
         notes = super().notes()

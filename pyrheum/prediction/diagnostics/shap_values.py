@@ -1,5 +1,6 @@
 """SHAP values of the test rows, pooled over the outer folds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -7,12 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.errors import ignoring_warnings
 from pyrheum.core.extras import import_extra
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, decimals
 from pyrheum.core.random import RRandom, Seed
-from pyrheum.core.result import Result
+from pyrheum.core.references import LUNDBERG_2017, LUNDBERG_2020
 from pyrheum.formula.columns import Column
+from pyrheum.formula.term_words import Choices, choices_in
 from pyrheum.prediction.diagnostics.explainers import Explained, explain
 from pyrheum.prediction.figures import rankings
 from pyrheum.prediction.figures.binding import drawing
@@ -20,10 +24,18 @@ from pyrheum.prediction.model_frame import ModelFrame, Rows, rows_of
 from pyrheum.prediction.outcomes.outcome import Outcome
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.resamples import Resamples, streams
+from pyrheum.prediction.wording.subject import Diagnostic, Subject
+from pyrheum.stats.measure_words import (
+    change_text,
+)
+
+_MOST_NAMED = 3  # Predictors in the answer.
+_STEADY = 0.5  # A correlation with the SHAP values that gives a predictor one direction.
 
 
 def shap_values(
     run: Resamples,
+    subject: Subject,
     *,
     rows: int,
     background: int,
@@ -63,6 +75,9 @@ def shap_values(
         settings={"model": str(run.candidate), **frame.outcome.settings, "rows": rows, "seed": seed}
         | {"background": background, "permutations": permutations},
         left_out=frame.left_out,
+        codebook=frame.codebook,
+        subject=subject,
+        choices=choices_in(frame.columns, frame.values, frame.codebook),
     )
 
 
@@ -76,7 +91,7 @@ def _explained(
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Shap(Result):
+class Shap(Diagnostic):
     """Each predictor's part in each test prediction, on the scale of the prediction.
 
     Attributes
@@ -98,6 +113,7 @@ class Shap(Result):
     explainers: list[str]
     n_tested: int
     outcome: Outcome
+    choices: Choices
 
     def tidy(self) -> pd.DataFrame:
         """Return each predictor's mean absolute value, the largest first.
@@ -137,14 +153,65 @@ class Shap(Result):
         row |= {"base_value": self.predictions["base_value"].mean()}
         return pd.DataFrame([row | {"explainer": ", ".join(self.explainers)}])
 
+    @property
+    def _worded(self) -> pd.DataFrame:
+        table = self.tidy()
+        return table.assign(term=table["term"].map(self._labels))
+
+    @property
+    def _labels(self) -> dict[str, str]:
+        """Each predictor's words. One with two values is called by the one that counts as high."""
+        labels = {}
+        for each in self.columns:
+            values = each.levels or self.choices.get(each.name, ())
+            labels[each.name] = self.codebook.variable(each.name)
+            if len(values) == 2:
+                yes_no = set(values) == {0, 1}
+                labels[each.name] = self.codebook.condition(each.name, values[1], yes_no=yes_no)
+        return labels
+
     def headline(self) -> str:
         return (
-            f"SHAP values of {self.settings['model']} for the {self.outcome.main_title}, "
+            f"SHAP values of {self.subject.model} for the {self.subject.outcome.prediction}, "
             f"in {len(self.values):,} test rows"
         )
 
+    def answer(self) -> Answer:
+        if self.subject.at_chance:
+            return self.subject.no_finding("The SHAP values are not a finding")
+        leading = self._worded.head(_MOST_NAMED)
+        details = []
+        for term, size, direction in leading.to_numpy():
+            way = "raises" if direction > _STEADY else "lowers" if direction < -_STEADY else "moves"
+            details.append(f"{term} {way} a prediction, by {change_text(size)} on average.")
+        return Answer(
+            f"The predictions of {self.subject.model} move most with {leading['term'].iloc[0]}.",
+            details=[*details, "These describe the model, and are not causes."],
+        )
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Mean absolute SHAP value": self.tidy(), "Overall": self.glance()}
+        table = self._worded
+        if self.subject.at_chance:
+            table = table.sort_values("term", ignore_index=True)
+        return {self.subject.captioned("Each predictor's part in the predictions"): table}
+
+    def headings(self) -> Mapping[str, Heading]:
+        way = "near 1 if high values raise the prediction, and near -1 if they lower it"
+        return {
+            "estimate": Heading("Mean absolute SHAP value", written=change_text),
+            "direction": Heading("Direction", way, decimals(2)),
+        }
+
+    def methods(self) -> list[Step]:
+        sentence = (
+            f"Interventional SHAP values of {self.subject.model} were computed for "
+            f"{len(self.values):,} test rows, against up to {self.settings['background']:,} "
+            "training rows"
+        )
+        if "permutation" in self.explainers:
+            sentence += f", from {self.settings['permutations']:,} orders of the predictors"
+        sources = [LUNDBERG_2017, LUNDBERG_2020] if "tree" in self.explainers else [LUNDBERG_2017]
+        return [*super().methods(), Step(f"{sentence} (random seed {self.seed}).", sources)]
 
     def notes(self) -> list[str]:
         notes = super().notes()
@@ -158,20 +225,22 @@ class Shap(Result):
         return notes
 
     def plots(self) -> dict[str, Plot]:
-        height = rankings.height(len(self.columns))
         swarm = "A dot for each test row. Grey marks a missing value or a factor with no order."
-        table, name = self.tidy(), self.settings["model"]
-        order = self.values.columns.get_indexer(table["term"])
-        labels = [
-            f"{each.name} (high: {each.levels[1]})"
-            if each.levels and len(each.levels) == 2
-            else each.name
-            for each in self.columns
-        ]
-        values, heights = self.values.set_axis(labels, axis=1).iloc[:, order], self.heights()[order]
-        dots = drawing(rankings.beeswarm, values, heights, name, self.outcome.main_label)
-        bars = drawing(rankings.shap_bars, table, name)
+        subject, table = self.subject, self._worded
+        order, height = (
+            self.values.columns.get_indexer(self.tidy()["term"]),
+            rankings.height(table["term"]),
+        )
+        values = self.values.iloc[:, order].set_axis(table["term"], axis=1)
+        dots = drawing(
+            rankings.beeswarm,
+            values,
+            self.heights()[order],
+            subject.title,
+            subject.outcome.prediction,
+        )
+        bars = drawing(rankings.shap_bars, table, subject.title)
         return {
-            "beeswarm": Plot(dots, swarm, (6.6, height)),
-            "bar": Plot(bars, "Mean absolute SHAP value.", (6.0, height)),
+            "beeswarm": Plot(dots, swarm, (6.6, height), reported=not subject.at_chance),
+            "bar": Plot(bars, "Mean absolute SHAP value.", (6.0, height), reported=False),
         }

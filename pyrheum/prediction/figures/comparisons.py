@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.figures import BLUE, GREY
+from pyrheum.stats.figure_labels import label_rows
+from pyrheum.stats.measure_words import measure_text
 from pyrheum.stats.score_figures import roc_curve
 
 if TYPE_CHECKING:
@@ -25,9 +27,7 @@ def performance(
     ax.plot(scores.ravel(), below, "o", color=GREY, ms=3, alpha=0.6, mew=0)
     ax.hlines(rows, table["conf_low"], table["conf_high"], color=BLUE, lw=1.2)
     ax.plot(table["estimate"], rows, "s", color=BLUE, ms=5)
-    ax.set_yticks(rows, by_split.columns)
-    ax.set_ylim(len(rows) - 0.4, -0.5)
-    ax.tick_params(axis="y", length=0)
+    label_rows(ax, by_split.columns)
     ax.set_xlabel(label)
 
     texts = ax.secondary_yaxis("right")
@@ -38,11 +38,11 @@ def performance(
 
 
 def _written(mean: float, low: float, high: float) -> str:
-    return "undefined" if np.isnan(mean) else f"{mean:.2f}{_interval(low, high)}"
+    return "undefined" if np.isnan(mean) else f"{measure_text(mean)}{_interval(low, high)}"
 
 
 def _interval(low: float, high: float) -> str:
-    return f" ({low:.2f} to {high:.2f})" if high > low else ""
+    return f" ({measure_text(low)} to {measure_text(high)})" if high > low else ""
 
 
 def split_curves(ax: Axes, measures: pd.DataFrame, curves: dict[str, Any]) -> None:

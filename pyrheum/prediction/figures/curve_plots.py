@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.figures import BLUE, GREY, PALETTE, VERMILION
-from pyrheum.prediction.figures.rankings import shortened
+from pyrheum.core.prose import capitalised
+from pyrheum.stats.figure_labels import wrapped
 from pyrheum.stats.score_figures import line_legend, unit_square
 
 if TYPE_CHECKING:
@@ -34,16 +35,14 @@ def roc_by_split(
     for k, ((split, own), area) in enumerate(zip(curves, areas["auc"], strict=True)):
         style: dict[str, Any] = {"color": GREY, "lw": 0.6, "alpha": 0.4}
         if len(areas) <= _MOST_NAMED:
-            name = f"Split {split}" if isinstance(split, int) else shortened(split, 20)
+            name = f"Split {split}" if isinstance(split, int) else str(split)
             style = {"color": PALETTE[k], "lw": 1, "label": f"{name}: AUC {area:.2f}"}
         elif k == 0:
             style["label"] = f"Each of {len(areas):,} splits"
         ax.plot(1 - own["specificity"], own["sensitivity"], **style)
     if len(areas) > 1:
         _mean_roc(ax, means, level, best, "Mean", color="black", lw=2)
-    ax.set_title(shortened(best["model"]))
-    ax.set_anchor("W")  # Else the square is centred, and pushes its legend off the page.
-    line_legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+    line_legend(ax, loc="lower left", bbox_to_anchor=(0, 1), title=wrapped(best["model"], 44))
 
 
 def roc_by_model(ax: Axes, overall: pd.DataFrame, means: pd.DataFrame, level: float) -> None:
@@ -52,7 +51,7 @@ def roc_by_model(ax: Axes, overall: pd.DataFrame, means: pd.DataFrame, level: fl
     for k, (_, row) in enumerate(overall.iterrows()):
         turn, colour = divmod(k, len(PALETTE))
         style = {"color": PALETTE[colour], "ls": _DASHES[turn % len(_DASHES)], "lw": 1.3}
-        _mean_roc(ax, means, level, row, shortened(row["model"], 30), **style)
+        _mean_roc(ax, means, level, row, row["model"], **style)
     line_legend(ax, loc="lower left", bbox_to_anchor=(0, 1))
 
 
@@ -76,24 +75,19 @@ def learning_curve(ax: Axes, table: pd.DataFrame, model: str, measure: str) -> N
     for part, name, color in [("train", "Training rows", VERMILION), ("test", "Test rows", BLUE)]:
         own = table[table["set"] == part]
         _banded(ax, own["n_rows"], own, color, name)
-    ax.set(xlabel="Rows trained on", ylabel=capitalised(measure), title=shortened(model))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+    ax.set(xlabel="Rows trained on", ylabel=capitalised(measure), title=wrapped(model, 44))
+    ax.legend(fontsize=8)
 
 
 def missing_values(ax: Axes, table: pd.DataFrame, model: str, measure: str) -> None:
     """Draw the measure against the share of values blanked."""
     _banded(ax, 100 * table["fraction"], table, BLUE, None)
-    ax.set(xlabel="Values blanked (%)", ylabel=capitalised(measure), title=shortened(model))
+    ax.set(xlabel="Values blanked (%)", ylabel=capitalised(measure), title=wrapped(model, 44))
 
 
 def _banded(ax: Axes, x: pd.Series, table: pd.DataFrame, color: str, label: str | None) -> None:
     ax.fill_between(x, table["conf_low"], table["conf_high"], color=color, alpha=0.15, lw=0)
     ax.plot(x, table["estimate"], "o-", color=color, ms=4, label=label)
-
-
-def capitalised(title: str) -> str:
-    """Start a label with a capital, and leave the rest as it is."""
-    return title[0].upper() + title[1:]
 
 
 def by_size(ax: Axes, table: pd.DataFrame, model: str, measure: str) -> None:
@@ -102,6 +96,6 @@ def by_size(ax: Axes, table: pd.DataFrame, model: str, measure: str) -> None:
     ax.axhline(table["estimate"].iloc[-1], color=GREY, lw=0.8, ls="--")
     ax.vlines(places, table["conf_low"], table["conf_high"], BLUE)
     ax.plot(places, table["estimate"], "o", color=BLUE)
-    ax.set_xticks(places, [str(size).capitalize() for size in table["size"]])
+    ax.set_xticks(places, [*map(str, table["size"].iloc[:-1]), "All"])
     ax.set(xlabel="Predictors", ylabel=capitalised(measure), xlim=(-0.5, len(table) - 0.5))
-    ax.set_title(shortened(model))
+    ax.set_title(wrapped(model, 44))

@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from pyrheum.core.arguments import whole_number
-from pyrheum.core.errors import DataError
 from pyrheum.core.figures import BLUE, GREY
+from pyrheum.prediction.figures.terms import panels_of
+from pyrheum.stats.figure_labels import wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def drifts(ax: Axes, curves: dict[str, Any], estimates: pd.Series, cuts: Any, top: int) -> None:
+def drifts(
+    ax: Axes, curves: dict[str, Any], estimates: dict[Any, float], cuts: Any, top: int
+) -> None:
     """Draw a panel for each term: a smooth curve over time, or a point for each of the ``cuts``."""
     names = list(curves)[: whole_number("top", top, most=60)]
-    across, panels = min(len(names), 2 if len(names) == 4 else 3), [ax]
-    if len(names) > 1:
-        if (whole := ax.get_subplotspec()) is None:
-            raise DataError("Several panels need axes from plt.subplots, or no ax at all.")
-        cells = whole.subgridspec(-(-len(names) // across), across)
-        ax.set_subplotspec(cells[0])
-        panels += [ax.figure.add_subplot(cells[i]) for i in range(1, len(names))]
+    panels, across = (
+        panels_of(ax, len(names), share=False),
+        min(len(names), 2 if len(names) == 4 else 3),
+    )
     for i, (name, panel) in enumerate(zip(names, panels, strict=True)):
         own = curves[name]
         panel.axhline(0, color=GREY, lw=0.5)
@@ -36,7 +33,7 @@ def drifts(ax: Axes, curves: dict[str, Any], estimates: pd.Series, cuts: Any, to
             panel.set_xlabel("Time")
         else:
             panel.plot(own["observed"], "o-", color=BLUE, ms=4)
-            panel.set_xticks(range(len(cuts)), [cut.replace("|", " |\n") for cut in cuts])
+            panel.set_xticks(range(len(cuts)), [wrapped(cut, 12) for cut in cuts])
             panel.set_xlim(-0.5, len(cuts) - 0.5)
-        panel.set_title(fill(name, 26), fontsize=9)
+        panel.set_title(wrapped(name, 26), fontsize=9)
         panel.set_ylabel("" if i % across else f"Log {'hazard' if cuts is None else 'odds'} ratio")

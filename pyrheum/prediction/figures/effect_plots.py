@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from textwrap import fill, shorten
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 from pyrheum.core.arrays import Floats
 from pyrheum.core.figures import BLUE, GREY, VERMILION
 from pyrheum.prediction.figures.terms import axis_title, panels_of, ratio_axis, term_axis
+from pyrheum.stats.figure_labels import wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,8 +38,8 @@ def curves(ax: Axes, table: pd.DataFrame, ratio: str | None, level: float) -> No
             panel.set_yscale("log")
             ratio_axis(panel.yaxis, *panel.get_ylim())
         panel.set(
-            xlabel=fill(f"{name}, against {reference:.4g}", 30),
-            ylabel=axis_title(ratio, level if banded else None),
+            xlabel=wrapped(f"{name}, against {reference:.4g}", 28),
+            ylabel=wrapped(axis_title(ratio, level if banded else None), 24),
         )
 
 
@@ -51,9 +51,9 @@ def side_by_side(ax: Axes, table: pd.DataFrame, ratio: str | None, level: float)
     for shift, color, (name, own) in zip(
         (-0.15, 0.15), (GREY, BLUE), table.groupby("model", sort=False), strict=True
     ):
-        rows = term_axis(ax, own["term"] + ": " + own["contrast"], len(own)) + shift
+        rows = term_axis(ax, own["term"], len(own)) + shift
         middle, low, high = own[columns].where(own[columns].notna().all(axis=1)).to_numpy().T
-        ax.plot(middle, rows, "s", color=color, ms=4, label=str(name).capitalize())
+        ax.plot(middle, rows, "s", color=color, ms=4, label=name)
         ax.hlines(rows, low, high, color=color, lw=1.2)
     ax.axvline(1 if ratio else 0, color=GREY, lw=0.8, ls="--")
     if ratio:
@@ -113,7 +113,7 @@ def nomogram(ax: Axes, rulers: list[Ruler]) -> None:
                 va="bottom" if side < 0 else "top",
                 size=8,
             )
-    ax.set_yticks(range(len(rulers)), [shorten(each.name, 32, placeholder="…") for each in rulers])
+    ax.set_yticks(range(len(rulers)), [wrapped(each.name, 24) for each in rulers])
     ax.set(xlim=(-6, 104), ylim=(len(rulers) - 0.5, -0.6), xticks=[])
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

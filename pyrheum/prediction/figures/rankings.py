@@ -10,33 +10,24 @@ import pandas as pd
 
 from pyrheum.core.arguments import whole_number
 from pyrheum.core.figures import BLUE, GREY, VERMILION
+from pyrheum.stats.figure_labels import label_rows, rows_height, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TOP = 20  # Rows that can be read on one page.
-_LONGEST = 40  # Characters of a label.
 _MOST_NUMBERED = 15  # Splits whose cells have room for a number.
 
 
-def height(n_predictors: int) -> float:
+def height(labels: Iterable[object]) -> float:
     """Return the inches that the default number of rows needs."""
-    return 1.5 + 0.22 * min(n_predictors, TOP)
-
-
-def shortened(label: object, most: int = _LONGEST) -> str:
-    """Cut the middle out of a long label, since names often differ only at one end."""
-    text, half = str(label), most // 2
-    return text if len(text) <= most else f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[1 - half :]}"
+    return 1.5 + rows_height(list(labels)[:TOP])
 
 
 def _rows(ax: Axes, labels: Iterable[object], total: int, title: str) -> None:
-    shown = [shortened(label) for label in labels]
-    ax.set_yticks(range(len(shown)), shown)
-    ax.set_ylim(len(shown) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
-    some = f": top {len(shown)} of {total:,} predictors" if len(shown) < total else ""
-    ax.set_title(shortened(title) + some)
+    n = len(label_rows(ax, labels))
+    ax.set_ylim(n - 0.5, -0.5)
+    ax.set_title(wrapped(title + (f": top {n} of {total:,} predictors" if n < total else ""), 44))
 
 
 def importance(
@@ -72,7 +63,7 @@ def ranks(ax: Axes, by_split: pd.DataFrame, model: str, *, top: int = TOP) -> No
         bar = ax.figure.colorbar(image, ax=ax, label="Rank", ticks=ticks, extend=extend, aspect=30)
         bar.ax.invert_yaxis()
     ticked = range(0, n, -(-n // (15 if table.columns.dtype.kind == "i" else 25)))
-    labels = [shortened(table.columns[k], 20) for k in ticked]
+    labels = [wrapped(table.columns[k], 20, 1) for k in ticked]
     slanted = sum(len(label) + 1 for label in labels) > 65
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(ticked, labels, **(slant if slanted else {}))
@@ -115,7 +106,7 @@ def beeswarm(
     bar = ax.figure.colorbar(dots, ax=ax, aspect=40)
     bar.set_ticks([0, 1], labels=["Low", "High"])
     bar.set_label("Value of the predictor", labelpad=-12)
-    ax.set_xlabel(f"SHAP value: change in the {shortened(label, 36)}")
+    ax.set_xlabel(wrapped(f"SHAP value: change in the {label}", 44))
     _rows(ax, shap.columns[shown], shap.shape[1], model)
 
 

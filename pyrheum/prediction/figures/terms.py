@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from textwrap import fill
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from pyrheum.core.arguments import whole_number
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import BLUE, GREY
-from pyrheum.data.levels import level_name
+from pyrheum.stats.figure_labels import label_rows, rows_height, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,16 +28,16 @@ BARS = {
 }
 
 
-def size(n_terms: int) -> tuple[float, float]:
-    """Return the inches that a row for each term needs."""
-    return 6.0, 1.1 + 0.24 * min(n_terms, MOST_TERMS)
+def size(labels: Iterable[str], row: float = 0.0, most: int = MOST_TERMS) -> tuple[float, float]:
+    """Return the inches that a row for each label needs, if a ``row`` needs at least so much."""
+    longest = sorted(labels, key=len)[-most:]  # Which of too many are shown is not yet known.
+    return 6.0, 1.2 + max(rows_height(longest), row * len(longest))
 
 
 def forest(
     ax: Axes, table: pd.DataFrame, ratio: str | None, level: float, *, top: int = MOST_TERMS
 ) -> None:
     """Draw ratios, or else differences, in the formula's order."""
-    table = table.query("term != '(Intercept)'")
     tested = "statistic" in table
     strength = table["statistic" if tested else "estimate"].abs().fillna(-1)
     shown = table[strength.rank(method="first", ascending=False) <= whole_number("top", top)]
@@ -86,7 +86,11 @@ def written(estimate: float, *limits: float) -> str:
     """Write an estimate and its limits as a journal does."""
     if np.isnan(estimate):
         return "not estimable"
-    point, *ends = (f"{x:.2f}" if 0.1 <= abs(x) < 100 else f"{x:.3g}" for x in (estimate, *limits))
+    # A ratio for one unit of a measurement would otherwise read 1.00 (1.00 to 1.00).
+    width = limits[1] - limits[0] if limits else 0
+    places = int(min(-np.floor(np.log10(width)) + 1, 6)) if 0 < width < 0.05 else 2
+    values = estimate, *limits
+    point, *ends = (f"{x:.{places}f}" if 0.1 <= abs(x) < 100 else f"{x:.3g}" for x in values)
     return f"{point} ({' to '.join(ends)})" if ends else point
 
 
@@ -100,17 +104,12 @@ def bars(ax: Axes, table: pd.DataFrame, column: str, label: str, *, top: int = M
     ax.barh(term_axis(ax, shown["term"], len(table)), shown[column], height=0.65, color=BLUE)
     if signed:
         ax.axvline(0, color=GREY, lw=0.8)
-    ax.set_xlabel(label)
+    ax.set_xlabel(wrapped(label, 44))
 
 
 def term_axis(ax: Axes, terms: pd.Series, total: int) -> np.ndarray:
     """Give each term a row, the first at the top."""
-    rows = np.arange(len(terms))
-    ax.set_yticks(
-        rows, [term if len(term) <= 40 else f"{term[:24]}…{term[-15:]}" for term in terms]
-    )
-    ax.set_ylim(len(terms) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
+    rows = label_rows(ax, terms)
     if len(terms) < total:
         ax.set_title(f"The strongest {len(terms)} of {total:,} terms")
     return rows
@@ -119,7 +118,7 @@ def term_axis(ax: Axes, terms: pd.Series, total: int) -> np.ndarray:
 def dependence_size(n_panels: int) -> tuple[float, float]:
     """Return the inches that the default number of panels needs."""
     down, across = _layout(min(n_panels, MOST_PANELS))
-    return (4.6, 3.4) if n_panels == 1 else (0.6 + 2.2 * across, 0.4 + 1.9 * down)
+    return (4.6, 3.4) if n_panels == 1 else (0.6 + 2.2 * across, 0.4 + 2.0 * down)
 
 
 def _layout(panels: int) -> tuple[int, int]:
@@ -144,11 +143,11 @@ def panels_of(ax: Axes, n: int, *, share: bool) -> list[Axes]:
 def dependence(ax: Axes, curves: dict[str, dict[str, Any]], label: str, top: int) -> None:
     """Draw a panel for each of the first curves."""
     names = list(curves)[: whole_number("top", top, most=60)]
-    label = fill(label, 28)
+    label = wrapped(label, 26)
     panels, across = panels_of(ax, len(names), share=True), _layout(len(names))[1]
     for i, (name, panel) in enumerate(zip(names, panels, strict=True)):
         _curve(panel, **curves[name])
-        panel.set(xlabel=fill(name, 30), ylabel="" if i % across else label)
+        panel.set(xlabel=wrapped(name, 26), ylabel="" if i % across else label)
         panel.tick_params(labelleft=not i % across)
     if len(names) < len(curves):
         ax.set_title(f"Widest {len(names)} of {len(curves):,} curves", loc="left")
@@ -161,7 +160,7 @@ def _curve(ax: Axes, values: Any, probabilities: Any, categorical: bool) -> None
         if len(values) == 2:
             ax.set_xticks(values)
         return
-    labels = [level_name(level) for level in values]
+    labels = [wrapped(level, 18, 2) for level in values]
     crowded = len(labels) * max(map(len, labels)) > 26
     ax.plot(probabilities, "o", color=BLUE)
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}

@@ -1,5 +1,6 @@
 """What a change in one predictor does, as ``summary`` and ``Predict`` in rms."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -8,26 +9,42 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import listed
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading, ratio_text
+from pyrheum.core.prose import (
+    number_text,
+    p_cell,
+)
 from pyrheum.core.random import Seed
 from pyrheum.data.levels import level_name
 from pyrheum.formula.columns import Column
 from pyrheum.formula.parsing import Formula
+from pyrheum.formula.term_words import column_terms
 from pyrheum.prediction.figures import effect_plots, terms
 from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.interpretation.combinations import coefficients_of, contrast_table
-from pyrheum.prediction.interpretation.findings import Findings
+from pyrheum.prediction.interpretation.findings import Findings, clear_terms
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.training.learning import train_alone
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.recipe import Recipe
+from pyrheum.prediction.wording.names import ModelWords
+from pyrheum.prediction.wording.subject import Subject
 
 _CURVES = ("rcs", "ns", "bs", "poly")
 _MIDDLE, _POINTS = [0.01, 0.99], 100  # A curve leaves out the ends, where few patients are.
+_SHOWN_EVERY = 25  # Of those points, in a table.
 _HIDDEN = ["std_error", "statistic"]
+_COLUMNS = {
+    "contrast": Heading("Change"),
+    "estimate": Heading("Difference"),
+    "value": Heading("Value", written=number_text),
+    "reference": Heading("Against", written=number_text),
+}
 
 Steps = Mapping[str, float | tuple[float, float]] | None
 
@@ -88,16 +105,16 @@ class Predictors:
                 f"{quoted(numeric, 30) or 'none'}."
             )
 
-    def held(self) -> list[str]:
+    def held(self, words: ModelWords) -> list[str]:
         """Say where other columns are held, if that matters."""
         formula, shown = self.pipeline.formula, []
         joined = {name for own in term_sources(formula) if len(own) > 1 for name in own}
         for name, (j, column) in self.columns.items():
             if name in joined:
                 value = column.levels[int(self.typical[j])] if column.levels else self.typical[j]
-                shown.append(f"{name} = {level_name(value)}")
+                shown.append(f"{words.codebook.variable(name)}: {words.value(name, value)}")
         return (
-            [f"Where predictors interact, the others are at {', '.join(shown)}."] if shown else []
+            [f"Where predictors interact, the others are at {'; '.join(shown)}."] if shown else []
         )
 
 
@@ -109,6 +126,29 @@ def term_sources(formula: Formula) -> list[set[str]]:
 def curved_variables(formula: Formula) -> dict[str, tuple[str, ...]]:
     """Return the columns of each spline or polynomial, whose coefficients mean nothing alone."""
     return {each.label: each.columns for each in formula.variables if each.function in _CURVES}
+
+
+def curved_terms(pipeline: Pipeline) -> set[str]:
+    """Return the names of a regression's inputs that hold a spline or a polynomial."""
+    variables = pipeline.formula.variables
+    return _inputs(pipeline, {i for i, each in enumerate(variables) if each.function in _CURVES})
+
+
+def joint_terms(pipeline: Pipeline) -> set[str]:
+    """Return those whose columns are in several terms, as in an interaction or x + I(x^2)."""
+    uses = Counter(name for own in term_sources(pipeline.formula) for name in own)
+    variables = enumerate(pipeline.formula.variables)
+    return _inputs(
+        pipeline, {i for i, each in variables if max(map(uses.__getitem__, each.columns)) > 1}
+    )
+
+
+def _inputs(pipeline: Pipeline, variables: set[int]) -> set[str]:
+    design, names = pipeline.features.design, pipeline.features.terms
+    if not variables or pipeline.members:
+        return set()
+    terms = zip(names, column_terms(design), strict=True)
+    return {name for name, term in terms if variables.intersection(term)}
 
 
 def _changes(predictors: Predictors, steps: Steps) -> dict[str, list[Change]]:
@@ -175,43 +215,74 @@ def _readable(table: pd.DataFrame, ratio: str | None) -> pd.DataFrame:
     return shown[sorted(shown, key=lambda name: name == "p_value")]
 
 
-def _about(pipeline: Pipeline) -> str:
-    return f"{pipeline.model.title} for {pipeline.model.outcome.title}"
+def _worded(
+    table: pd.DataFrame, predictors: Predictors, changes: dict[str, list[Change]], words: ModelWords
+) -> pd.DataFrame:
+    """Put the terms and contrasts of a table with a row for each change into words."""
+    contrasts = []
+    for name, own in changes.items():
+        levels = predictors.columns[name][1].levels
+        for text, *ends in own:
+            ends = [levels[int(end)] for end in ends] if levels else ends
+            is_choice = words.is_yes_no(name) or name in words.choices
+            if levels or (is_choice and " vs " in text):
+                contrasts.append(" vs ".join(words.value(name, end) for end in reversed(ends)))
+            else:
+                contrasts.append(text)
+    return table.assign(term=table["term"].map(words.codebook.variable), contrast=contrasts)
 
 
-def effects(pipeline: Pipeline, values: Floats, steps: Steps, level: float) -> Findings:
+def _labelled(worded: pd.DataFrame) -> pd.DataFrame:
+    return worded.assign(term=worded["term"] + ": " + worded["contrast"])
+
+
+def _held_step(what: str) -> Step:
+    return Step(f"{what}, with the other predictors at their median or commonest level.")
+
+
+def effects(
+    words: ModelWords, subject: Subject, values: Floats, steps: Steps, level: float
+) -> Findings:
     """Return the effect of a step in each numeric predictor, and of each level of a factor."""
+    pipeline = words.pipeline
     coefficients_of(pipeline, "effects()")
     predictors, ratio = Predictors.of(pipeline, values), pipeline.risk_model.ratio
-    changes = _changes(predictors, steps).items()
+    changes = _changes(predictors, steps)
     table = pd.concat(
-        [_table(predictors, pipeline, *each, level) for each in changes], ignore_index=True
+        [_table(predictors, pipeline, *each, level) for each in changes.items()], ignore_index=True
     )
-    labelled = table.assign(term=table["term"] + ": " + table["contrast"])
-    caption = terms.axis_title(ratio, level if "conf_low" in table else None)
-    draw = drawing(terms.forest, labelled, ratio, level)
+    worded = _worded(table, predictors, changes, words)
+    caption = f"{terms.axis_title(ratio, None)}s for a change in each predictor"
+    draw, size = (
+        drawing(terms.forest, _labelled(worded), ratio, level),
+        terms.size(_labelled(worded)["term"]),
+    )
     return Findings(
-        title=f"Effects: {_about(pipeline)}",
+        title=f"Effects: {words.about}",
         caption=caption,
         table=table,
-        shown=_readable(table, ratio),
-        remarks=predictors.held(),
-        figures={
-            "effects": Plot(
-                draw, f"{caption} for a change in each predictor.", terms.size(len(table))
-            )
-        },
+        shown=_readable(worded, ratio),
+        finding=clear_terms(worded, subject),
+        step=_held_step("Effects were given for the stated change in each predictor"),
+        columns=_COLUMNS,
+        remarks=predictors.held(words),
+        figures={"effects": Plot(draw, f"{caption}.", size)},
+        subject=subject,
+        settings={"level": level},
+        codebook=words.declared,
     )
 
 
 def curves(
-    pipeline: Pipeline,
+    words: ModelWords,
+    subject: Subject,
     values: Floats,
     names: Any,
     references: Mapping[str, float] | None,
     level: float,
 ) -> Findings:
     """Return the effect of each value of some numeric predictors, against a reference value."""
+    pipeline = words.pipeline
     coefficients_of(pipeline, "curves()")
     predictors, ratio = Predictors.of(pipeline, values), pipeline.risk_model.ratio
     parts: list[pd.DataFrame] = []
@@ -241,34 +312,48 @@ def curves(
         table.insert(2, "reference", float(start))
         parts.append(table.drop(columns=["statistic", "p_value"], errors="ignore"))
     table = pd.concat(parts, ignore_index=True)
-    caption = terms.axis_title(ratio, level if "conf_low" in table else None)
-    draw, size = drawing(effect_plots.curves, table, ratio, level), curves_size(len(names))
+    caption = f"{terms.axis_title(ratio, None)}s against a reference value"
+    worded = table.assign(term=table["term"].map(words.codebook.variable))
+    draw, size = drawing(effect_plots.curves, worded, ratio, level), curves_size(len(names))
+    title = f"Curves: {words.about}"
     return Findings(
-        title=f"Curves: {_about(pipeline)}",
+        title=title,
         caption=caption,
         table=table,
-        shown=_readable(pd.concat([part.iloc[::25] for part in parts]), ratio),
-        remarks=predictors.held(),
-        figures={
-            "curves": Plot(draw, f"{caption} against a reference value, which is marked.", size)
-        },
+        shown=_readable(worded[table.groupby("term").cumcount() % _SHOWN_EVERY == 0], ratio),
+        finding=Answer(title),
+        step=_held_step("Curves ran from each predictor's 1st to its 99th percentile"),
+        columns=_COLUMNS,
+        remarks=predictors.held(words),
+        figures={"curves": Plot(draw, f"{caption}, which is marked.", size)},
+        subject=subject,
+        settings={"level": level},
+        codebook=words.declared,
     )
 
 
 def curves_size(n: int) -> tuple[float, float]:
     """Return the inches for panels that each have their own axis."""
     width, height = terms.dependence_size(n)
-    return (width, height) if n == 1 else (1.25 * width, 1.2 * height)
+    return (width, height) if n == 1 else (1.1 * width, 1.1 * height)
 
 
 def univariable(
-    pipeline: Pipeline, frame: ModelFrame, recipe: Recipe, seed: Seed, steps: Steps, level: float
+    words: ModelWords,
+    subject: Subject,
+    frame: ModelFrame,
+    recipe: Recipe,
+    seed: Seed,
+    steps: Steps,
+    level: float,
 ) -> Findings:
     """Return each effect from a model of that predictor alone, on the same rows, and adjusted."""
+    pipeline = words.pipeline
     coefficients_of(pipeline, "univariable()", tested=True)
     predictors, ratio = Predictors.of(pipeline, frame.values), pipeline.risk_model.ratio
     sources, alone, adjusted = term_sources(pipeline.formula), [], []
-    for name, changes in _changes(predictors, steps).items():
+    every = _changes(predictors, steps)
+    for name, changes in every.items():
         needed = min((own for own in sources if name in own), key=len)
         places = np.array(sorted(predictors.columns[each][0] for each in needed))
         own = train_alone(frame, recipe, seed, places)
@@ -279,24 +364,42 @@ def univariable(
         "multivariable": pd.concat(adjusted, ignore_index=True),
     }
     table = pd.concat(parts, names=["model"]).reset_index("model").reset_index(drop=True)
-    shown = parts["univariable"][["term", "contrast"]].copy()
-    for model, part in parts.items():
-        limits = part.filter(like=ratio) if ratio else part[["estimate", "conf_low", "conf_high"]]
-        shown[model] = [terms.written(*row) for row in terms.drawable(limits, ratio)]
-        shown[f"{model}_p_value"] = part["p_value"]
-    caption = terms.axis_title(ratio, level)
-    draw, (width, height) = (
-        drawing(effect_plots.side_by_side, table, ratio, level),
-        terms.size(len(shown)),
+    worded = {model: _worded(part, predictors, every, words) for model, part in parts.items()}
+    shown, what = worded["univariable"][["term", "contrast"]].copy(), terms.axis_title(ratio, None)
+    limits = (
+        [ratio, f"{ratio}_low", f"{ratio}_high"] if ratio else ["estimate", "conf_low", "conf_high"]
     )
+    columns, written = dict(_COLUMNS), ratio_text if ratio else None
+    for model, heading in ("univariable", "alone"), ("multivariable", "adjusted"):
+        shown[[model, f"{model}_low", f"{model}_high"]] = terms.drawable(
+            parts[model][limits], ratio
+        )
+        shown[f"{model}_p_value"] = parts[model]["p_value"]
+        columns[model] = Heading(f"{what}, {heading}", written=written, absent="not estimable")
+        columns[f"{model}_p_value"] = Heading(f"p, {heading}", written=p_cell)
+    both = pd.concat(
+        {"Alone": worded["univariable"], "Adjusted": worded["multivariable"]}, names=["model"]
+    )
+    draw = drawing(effect_plots.side_by_side, _labelled(both.reset_index("model")), ratio, level)
+    caption = f"{what}s, alone and adjusted"
     return Findings(
-        title=f"Each predictor alone, and adjusted: {_about(pipeline)}",
+        title=f"Each predictor alone, and adjusted: {words.about}",
         caption=caption,
         table=table,
         shown=shown,
+        finding=clear_terms(worded["multivariable"], subject),
+        step=Step("Each predictor was also modelled alone, in the same rows."),
+        columns=columns,
         remarks=[
-            *predictors.held(),
+            *predictors.held(words),
             "Choosing predictors by these p-values overfits, and optimism() cannot see it.",
         ],
-        figures={"effects": Plot(draw, f"{caption}, alone and adjusted.", (width, 1.3 * height))},
+        figures={
+            "effects": Plot(
+                draw, f"{caption}.", terms.size(_labelled(shown)["term"], 0.3, most=len(shown))
+            )
+        },
+        subject=subject,
+        settings={"level": level},
+        codebook=words.declared,
     )

@@ -10,11 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import whole_number
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
-from pyrheum.core.result import Result
+from pyrheum.core.headings import Heading, percent
+from pyrheum.core.prose import (
+    capitalised,
+)
+from pyrheum.core.references import SULLIVAN_2004
 from pyrheum.data.levels import level_name
 from pyrheum.prediction.figures.effect_plots import Ruler, nomogram
 from pyrheum.prediction.interpretation.combinations import coefficients_of, linear_predictor
@@ -22,6 +27,14 @@ from pyrheum.prediction.interpretation.effects import Predictors, term_sources
 from pyrheum.prediction.interpretation.marks import band_cuts, round_numbers, ruler_marks
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.training.pipeline import Pipeline
+from pyrheum.prediction.wording.names import ModelWords
+from pyrheum.prediction.wording.subject import Diagnostic, Subject
+from pyrheum.stats.measure_words import (
+    measure_headings,
+    measure_name,
+    measure_rows,
+    measure_text,
+)
 
 _RISKS = [0.001, 0.005, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99]
 
@@ -42,13 +55,15 @@ class Item:
 
 
 def points(
-    pipeline: Pipeline,
+    words: ModelWords,
+    subject: Subject,
     frame: ModelFrame,
     read: Callable[[Any], tuple[Floats, pd.Index]],
     most: int,
     breaks: Mapping[str, Sequence[float]] | None,
 ) -> "Points":
     """Give each band the mean effect of its patients, in whole multiples of one unit."""
+    pipeline = words.pipeline
     _refuse_unless_additive(pipeline)
     most, predictors = whole_number("most", most, most=1_000), Predictors.of(pipeline, frame.values)
     if not isinstance(breaks, Mapping | None):
@@ -80,6 +95,9 @@ def points(
         items=items,
         unit=unit,
         base=base,
+        words=words,
+        subject=subject,
+        codebook=words.declared,
         settings={"most": most},
     )
 
@@ -136,7 +154,7 @@ def _band_names(cuts: Floats) -> list[str]:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Points(Result):
+class Points(Diagnostic):
     """A score in whole points, what each total predicts, and what the rounding costs.
 
     Attributes
@@ -151,6 +169,7 @@ class Points(Result):
     items: list[Item]
     unit: float
     base: float
+    words: ModelWords
 
     def _totals(self, filled: Floats) -> NDArray[np.int64]:
         return np.sum([item.of(filled) for item in self.items], axis=0)
@@ -214,25 +233,68 @@ class Points(Result):
         )
 
     def headline(self) -> str:
-        outcome, first = self.frame.outcome, self.accuracy().iloc[0]
-        return (
-            f"A score of 0 to {self._highest} points for {outcome.title}: apparent "
-            f"{outcome.discrimination.title} {first['score']:.3f}, "
-            f"against the model's {first['model']:.3f}"
+        return f"A score of 0 to {self._highest} points for {self.subject.outcome.name}"
+
+    def answer(self) -> Answer:
+        if self.subject.at_chance:
+            return self.subject.no_finding("This score should not be used")
+        first, ends = self.accuracy().iloc[0], self._predicted(np.array([0, self._highest]))
+        low, high = map(self.headings()["predicted"].written or str, ends)
+        return Answer(
+            f"{self.headline()} has an apparent {measure_name(first['metric'])} of "
+            f"{measure_text(first['score'])}, against the model's {measure_text(first['model'])}.",
+            details=[
+                f"The {self.subject.outcome.prediction} runs from {low} to {high}.",
+                "Apparent means on the model's own patients, which flatters both.",
+            ],
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        by_total = f"The {self.frame.outcome.main_label} at each total"
-        return {"Points": self.tidy(), by_total: self.risks(), "Loss of accuracy": self.accuracy()}
+        rows = []
+        for item in self.items:
+            levels, labels = self.predictors.columns[item.name][1].levels, item.labels
+            if levels or len(item.cuts) == 1:
+                values = levels or np.unique(self.predictors.filled[:, item.place]).tolist()
+                if list(map(level_name, values)) == labels:
+                    labels = [self.words.value(item.name, each) for each in values]
+            name = self.words.codebook.variable(item.name)
+            rows += [(name, *each) for each in zip(labels, item.points, strict=True)]
+        return {
+            self.subject.captioned("Points"): pd.DataFrame(
+                rows, columns=["term", "level", "points"]
+            ),
+            "What each total predicts": self.risks(),
+            "Apparent accuracy of the model and of the score": measure_rows(self.accuracy()),
+        }
+
+    def headings(self) -> Mapping[str, Heading]:
+        is_risk = self.frame.outcome.main_column == "probability"
+        predicted = capitalised(self.subject.outcome.prediction)
+        return measure_headings(self.accuracy()["metric"]) | {
+            "points": Heading("Points"),
+            "total": Heading("Total"),
+            "predicted": Heading(predicted, written=percent(1) if is_risk else measure_text),
+            "n": Heading("Training rows"),
+            "score": Heading("Score"),
+            "loss": Heading("Loss"),
+        }
+
+    def methods(self) -> list[Step]:
+        sentence = (
+            "The model was turned into a score in whole points, of which the strongest predictor "
+            f"spanned {self.settings['most']}."
+        )
+        return [*super().methods(), Step(sentence, [SULLIVAN_2004])]
 
     def notes(self) -> list[str]:
         row, scored = self.glance().iloc[0], {item.name for item in self.items}
         notes = [
-            f"Bands and whole points move a patient's {self.frame.outcome.main_label} by "
+            f"Bands and whole points move a patient's {self.subject.outcome.prediction} by "
             f"{row['mean_difference']:.2g} on average, and by up to {row['max_difference']:.2g}."
         ]
         if idle := [name for name in self.predictors.columns if name not in scored]:
-            notes.append(f"No points for {quoted(idle, 30)}, whose effect rounds to none.")
+            named = quoted(map(self.words.codebook.variable, idle), 30)
+            notes.append(f"No points for {named}, whose effect rounds to none.")
         return notes
 
     def plots(self) -> dict[str, Plot]:
@@ -240,7 +302,14 @@ class Points(Result):
             "Read each predictor's points off the top scale, add them, and read down from the "
             "total. Unlike the score, it neither bands nor rounds."
         )
-        return {"nomogram": Plot(Points._draw, caption, (7.5, 0.55 * (len(self.items) + 3.5)))}
+        return {
+            "nomogram": Plot(
+                Points._draw,
+                caption,
+                (7.0, 0.55 * (len(self.items) + 3.5)),
+                not self.subject.at_chance,
+            )
+        }
 
     def rulers(self) -> list[Ruler]:
         """Return the nomogram's axes, on which the strongest predictor spans 100 points.
@@ -252,11 +321,14 @@ class Points(Result):
             effect = partial(_effects, predictors, j)
             if column.levels is None:
                 values, shown = ruler_marks(np.unique(predictors.filled[:, j]), effect)
-                labels = list(map(level_name, shown.tolist()))
+                labels = [self.words.value(name, each) for each in shown.tolist()]
             else:
                 values = np.arange(len(column.levels), dtype=float)
-                labels = list(map(level_name, column.levels))
-            found.append(Ruler(name, effect(values), labels, column.levels is None))
+                labels = [self.words.value(name, each) for each in column.levels]
+            is_number = column.levels is None and name not in self.words.choices
+            found.append(
+                Ruler(self.words.codebook.variable(name), effect(values), labels, is_number)
+            )
         typical = linear_predictor(pipeline, predictors.typical[np.newaxis])[0]
         lowest = typical + sum(each.places.min() - typical for each in found)
         unit = max(np.ptp(each.places) for each in found) / 100
@@ -281,9 +353,8 @@ class Points(Result):
         if outcome.family == "binomial" or outcome.settings.get("at") is not None:
             usual = np.array([x for x in _RISKS if predicted[0] <= x <= predicted[-1]])
             ticks = usual if len(usual) > 3 else ticks
-        title = outcome.main_label
         return Ruler(
-            title[0].upper() + title[1:],
+            capitalised(self.subject.outcome.prediction),
             np.interp(ticks, predicted, places),
             [f"{x:g}" for x in ticks],
         )

@@ -142,7 +142,7 @@ class Binary(Outcome):
         return {"probability": predictions}
 
     def patients_note(self, y: Mask, parameters: int) -> str | None:
-        return size_note(len(y), parameters, prevalence=float(y.mean()))
+        return size_note(len(y), parameters, prevalence=float(y.mean()), events=int(y.sum()))
 
     def observed(self, y: Mask, index: pd.Index) -> pd.Series:
         return pd.Series(self.labelled(y.astype(np.intp)), index, name=self.name)

@@ -6,21 +6,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyrheum.core.errors import DataError, quoted
+from pyrheum.core.account import Answer, Step
+from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
+from pyrheum.core.prose import (
+    capitalised,
+    p_text,
+)
+from pyrheum.core.references import GRAMBSCH_1994
 from pyrheum.core.result import Result
 from pyrheum.prediction.figures import drifts, terms
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.models.adapter import Assumption
-from pyrheum.prediction.training.pipeline import Pipeline
+from pyrheum.prediction.wording.names import ModelWords
 from pyrheum.stats.smooth_curve import smooth_curve
 
 _SIGNIFICANT = 0.05
 
 
-def assumptions(frame: ModelFrame, pipeline: Pipeline) -> "Assumptions":
+def assumptions(frame: ModelFrame, words: ModelWords) -> "Assumptions":
     """Test each term of the formula, and all of them together."""
-    features = pipeline.features
+    pipeline, features = words.pipeline, words.pipeline.features
     columns = features.design.term_columns(features.filled(frame.values)[:, features.used])
     if not columns:
         raise DataError("The model has no predictors, so there is no assumption to test.")
@@ -32,6 +38,8 @@ def assumptions(frame: ModelFrame, pipeline: Pipeline) -> "Assumptions":
         found=found,
         columns=[name for name in features.terms if name in known],
         estimates=known.reindex(features.terms),
+        words=words,
+        codebook=words.declared,
         settings={"formula": frame.formula.text},
     )
 
@@ -44,6 +52,7 @@ class Assumptions(Result):
     found: Assumption
     columns: list[str]  # Those of the design that have an estimate.
     estimates: pd.Series
+    words: ModelWords
 
     @property
     def p_value(self) -> float:
@@ -59,27 +68,39 @@ class Assumptions(Result):
         return self.table.iloc[-1:, 1:].reset_index(drop=True)
 
     def headline(self) -> str:
-        name, test = self.found.name, self.found.test
+        return f"Test of {self.found.name} in {self.words.about}"
+
+    @property
+    def _worded(self) -> pd.DataFrame:
+        return self.table.assign(term=[*self.words.whole_terms.values(), "All terms"])
+
+    def answer(self) -> Answer:
+        name, test = self.found.name, f"{self.found.test}, {p_text(self.p_value)}"
         if np.isnan(self.p_value):
-            return f"These rows cannot test {name}"
-        verdict = "Evidence" if self.p_value < _SIGNIFICANT else "No evidence"
-        return f"{verdict} against {name} ({test}, p = {self.p_value:.2g})"
+            return Answer(f"These rows cannot test {name}.")
+        if self.p_value >= _SIGNIFICANT:
+            return Answer(f"There is no evidence against {name} ({test}).")
+        worst = self._worded["term"][self.table["p_value"].iloc[:-1].idxmin()]
+        return Answer(
+            f"There is evidence against {name} ({test}), most for {worst}, whose ratio is then "
+            "only an average."
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Chi-squared tests": self.table}
+        return {"Chi-squared tests that each effect is the same throughout": self._worded}
+
+    def methods(self) -> list[Step]:
+        if self.words.pipeline.model.outcome.family == "cox":
+            sentence = "Proportional hazards were tested on the scaled Schoenfeld residuals."
+            return [Step(sentence, [GRAMBSCH_1994])]
+        return [Step(f"{capitalised(self.found.name)} were tested by {self.found.test}.")]
 
     def cautions(self) -> list[str]:
-        """Return what the model's own summary must say.
+        """Return what the model's own answer must say.
 
         :meta private:
         """
-        if not self.p_value < _SIGNIFICANT:
-            return []
-        worst = self.table["term"][self.table["p_value"].iloc[:-1].idxmin()]
-        return [
-            f"{self.headline()}, most for {quoted([worst])}, whose ratio is then only an average. "
-            "See assumptions() and its plot."
-        ]
+        return [self.answer().conclusion] if self.p_value < _SIGNIFICANT else []
 
     def plots(self) -> dict[str, Plot]:
         caption = "Each coefficient by time or by cut. The model takes it to be the dashed line."
@@ -92,5 +113,9 @@ class Assumptions(Result):
         curves = {}
         for name in self.columns:
             effects = self.found.effects[:, self.estimates.index.get_loc(name)]
-            curves[name] = smooth_curve(effects, places) if timed else {"observed": effects}
-        drifts.drifts(ax, curves, self.estimates, None if timed else places, top)
+            curves[self.words.terms[name]] = (
+                smooth_curve(effects, places) if timed else {"observed": effects}
+            )
+        cuts = [f"over {each}" for each in self.words.outcome.levels.values()][:-1]
+        estimates = self.estimates.rename(self.words.terms).to_dict()
+        drifts.drifts(ax, curves, estimates, None if timed else cuts, top)

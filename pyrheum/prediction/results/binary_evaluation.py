@@ -9,15 +9,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
+from pyrheum.core.prose import (
+    joined,
+    percent_text,
+)
+from pyrheum.core.references import DELONG_1988, WILSON_1927
 from pyrheum.prediction.results.evaluation import COLUMNS, Evaluation, of_part
 from pyrheum.stats.bootstrap import bootstrap_metrics
 from pyrheum.stats.calibration import Calibration, calibration
 from pyrheum.stats.confusion import Confusion
 from pyrheum.stats.intervals import normal_quantile
+from pyrheum.stats.measure_words import (
+    measure_name,
+    measure_rows,
+)
 from pyrheum.stats.measured import measure_table
 from pyrheum.stats.roc import RocCurve, roc
+from pyrheum.stats.scored_rows import EventWords
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +39,8 @@ def binary_evaluation(plain: Evaluation, interval: str, **bootstrap: Any) -> Bin
     event, cutoff, level = (plain.settings[name] for name in ("event", "cutoff", "level"))
     observed, patients = plain.judged.outcome.observed(plain.judged.y, plain.index), plain.patients
     curve = roc(observed, pd.Series(plain.predicted, plain.index, name=plain.name), event=event)
+    words = plain.subject.outcome
+    curve = replace(curve, words=EventWords(words.name, *words.levels.values()))
     confusion = curve.confusion(cutoff, level=level)
     settings = plain.settings | {"interval": interval}
     if interval == "bootstrap":
@@ -82,8 +95,7 @@ class BinaryEvaluation(Evaluation):
 
     @cached_property
     def measures(self) -> pd.DataFrame:
-        found = self.judged.measures(self.predicted)
-        more = {each.name: found[each.name] for each in self.judged.outcome.pooled_metrics}
+        more = {each.name: self._measured[each.name] for each in self.judged.outcome.pooled_metrics}
         table = measure_table(more, self.settings["level"])[COLUMNS]
         return pd.concat([self.classification, table], ignore_index=True)
 
@@ -92,20 +104,35 @@ class BinaryEvaluation(Evaluation):
         """By decile and smooth, with the slope and intercept."""
         risks = pd.Series(self.predicted, self.index, name=self.name)
         options = {key: self.settings[key] for key in ("event", "level")}
-        return calibration(self.roc.observed, risks, groups=self.patients, **options)
+        found = calibration(self.roc.observed, risks, groups=self.patients, **options)
+        return replace(found, outcome=self.subject.outcome.name)
 
     @property
     def predictions(self) -> pd.DataFrame:
         return super().predictions.drop(columns="predicted")
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        level, cutoff, interval = (self.settings[name] for name in ("level", "cutoff", "interval"))
-        how = "intervals" if interval == "analytic" else "intervals (bootstrap down to brier)"
         return {
-            f"Measures with {100 * level:g}% {how}, at a cutoff of {cutoff:g}": self.tidy(),
-            "Counts": self.confusion.tables()["Counts"],
-            "Calibration": self.calibration.coefficients.drop(columns="model"),
+            f"Performance, at a cutoff of {self.settings['cutoff']:.3g}": measure_rows(self.tidy()),
+            "Patients by prediction and outcome": self.confusion.counts(),
         }
+
+    @property
+    def _intervals(self) -> Step:
+        settings = self.settings
+        start = (
+            f"A risk of {settings['cutoff']:.3g} or more counted as positive, and intervals were"
+        )
+        if settings["interval"] == "analytic":
+            how = "DeLong's for the AUC and Wilson's for proportions"
+            return Step(f"{start} {how}.", [DELONG_1988, WILSON_1927])
+        share = (
+            "the" if settings["fraction"] == 1 else f"{percent_text(settings['fraction'])} of the"
+        )
+        return Step(
+            f"{start} percentiles of {settings['times']:,} bootstrap samples of {share} patients "
+            f"(random seed {self.seed}), but analytic for calibration."
+        )
 
     def notes(self) -> list[str]:
         return [*super().notes(), *self.confusion.notes(), *self._interval_notes()]
@@ -123,12 +150,13 @@ class BinaryEvaluation(Evaluation):
         if len(short := table[table["samples"].between(1, times - 1)]):
             notes.append(
                 f"Up to {times - short['samples'].min():,} of {times:,} samples leave "
-                f"{', '.join(short['metric'])} undefined, and do not count towards those intervals."
+                f"{joined(map(measure_name, short['metric']))} undefined, and do not count "
+                "towards those intervals."
             )
         if len(flat := table["metric"][table["conf_low"] == table["conf_high"]]):
             notes.append(
-                f"Every sample gave the same {', '.join(flat)}, so those intervals understate the "
-                'uncertainty. For proportions, use interval="analytic".'
+                f"Every sample gave the same {joined(map(measure_name, flat))}, so those intervals "
+                'understate the uncertainty. For proportions, use interval="analytic".'
             )
         return notes
 
@@ -137,7 +165,9 @@ class BinaryEvaluation(Evaluation):
         return {
             "roc": replace(curve, draw=_roc, caption="ROC curve, with the AUC and its interval."),
             "calibration": of_part(next(iter(self.calibration.plots().values())), "calibration"),
-            "confusion": of_part(self.confusion.plots()["table"], "confusion"),
+            "confusion": replace(
+                of_part(self.confusion.plots()["table"], "confusion"), reported=False
+            ),
             "decision_curve": super().plots()["decision_curve"],
         }
 

@@ -1,32 +1,47 @@
 """How a fitted model does on other patients, for any kind of outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.arrays import Floats
+from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
-from pyrheum.core.result import Result
+from pyrheum.core.headings import Heading
+from pyrheum.core.prose import (
+    percent_text,
+)
 from pyrheum.prediction.diagnostics.by_group import ByGroup, by_group, read_groups
 from pyrheum.prediction.diagnostics.judging import (
     Judged,
     calibration_curves,
     curves_plot,
+    end_levels,
     net_benefits,
 )
 from pyrheum.prediction.model_frame import Rows
+from pyrheum.prediction.wording.subject import Diagnostic
 from pyrheum.stats import score_figures
+from pyrheum.stats.calibration_verdict import CALIBRATION_STEP, calibration_verdict
 from pyrheum.stats.decision_curve import DecisionCurve
-from pyrheum.stats.measured import measure_table
+from pyrheum.stats.measure_words import (
+    measure_headings,
+    measure_rows,
+    plain_classification,
+    plain_performance,
+    with_interval,
+)
+from pyrheum.stats.measured import Measured, measure_table
 
 COLUMNS = ["metric", "estimate", "conf_low", "conf_high"]
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Evaluation(Result):
+class Evaluation(Diagnostic):
     """A model's performance on a cohort.
 
     For two classes it also has ``roc``, which ``rh.roc_test`` compares with another model's,
@@ -53,20 +68,28 @@ class Evaluation(Result):
         return self.judged.patients
 
     @cached_property
+    def _measured(self) -> dict[str, Measured]:
+        return self.judged.measures(self.predicted)
+
+    @cached_property
     def measures(self) -> pd.DataFrame:
         """A row per measure, with its interval."""
-        return measure_table(self.judged.measures(self.predicted), self.settings["level"])
+        return measure_table(self._measured, self.settings["level"])
 
     @cached_property
     def calibration(self) -> Any:
         """The smooth curve of outcome on prediction, with its slope and intercept."""
-        return calibration_curves(self.judged, {self.name: self.predicted}, self.settings["level"])
+        return calibration_curves(
+            self.judged, self.subject.outcome, {self.name: self.predicted}, self.settings["level"]
+        )
 
     def decision_curve(
         self, *, thresholds: Sequence[float] | None = None, prevalence: float | None = None
     ) -> DecisionCurve:
         """Return the net benefit of the risks; the options are ``rh.decision_curve``'s."""
-        return net_benefits(self.judged, {self.name: self.predicted}, thresholds, prevalence)
+        return net_benefits(
+            self.judged, self.subject.outcome, {self.name: self.predicted}, thresholds, prevalence
+        )
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -86,7 +109,10 @@ class Evaluation(Result):
             self.judged.y,
             read_groups(column),
             lambda rows: self.judged.among(rows).measures(self.predicted[rows]),
-            cautions=Evaluation.notes(self),
+            subject=self.subject,
+            remarks=Evaluation.notes(self),
+            cautions=self._apparent,
+            codebook=self.codebook,
             settings={"model": self.name, "by": column.name, "level": self.settings["level"]},
             left_out=self.left_out,
         )
@@ -101,35 +127,89 @@ class Evaluation(Result):
         counts = self.judged.outcome.counts(self.judged.y)
         return pd.DataFrame([{"n": len(self.index), **counts, **estimates}])
 
+    @property
+    def _size(self) -> str:
+        outcome, n = self.judged.outcome, len(self.index)
+        size = outcome.size(n, outcome.counts(self.judged.y))
+        return size + ("" if self.patients is None else f" of {self.patients.max() + 1:,} patients")
+
     def headline(self) -> str:
-        outcome, n, first = self.judged.outcome, len(self.index), self.measures.iloc[0]
-        of = "" if self.patients is None else f" of {self.patients.max() + 1:,} patients"
-        events = outcome.counts(self.judged.y).get("n_events")
-        of += "" if events is None else f" with {events:,} events"
-        apparent = {0: "", n: "apparent "}.get(self.n_trained, "partly apparent ")
-        title = outcome.named_metric(first["metric"]).title
-        return f"{self.name} on {n:,} rows{of}: {apparent}{title} {first['estimate']:.3f}"
+        return f"Evaluation of {self.subject.model} for {self.subject.outcome.name}: {self._size}"
+
+    @property
+    def _apparent(self) -> list[str]:
+        caution = (
+            f"Apparent performance: the model was trained on {self.n_trained:,} of these rows, "
+            "so it will do worse on new patients. rh.validate estimates by how much."
+        )
+        return [caution] if self.n_trained else []
+
+    def answer(self) -> Answer:
+        table, level, words = (
+            self.measures.set_index("metric"),
+            self.settings["level"],
+            self.subject.outcome,
+        )
+        main, estimates = (
+            self.judged.outcome.named_metric(table.index[0]),
+            table["estimate"].to_dict(),
+        )
+        apparent = {0: "", len(self.index): "apparent "}.get(self.n_trained, "partly apparent ")
+        rows = "rows" if self.n_trained else "other rows"
+        conclusion = (
+            f"In {len(self.index):,} {rows}, {self.subject.model} predicts "
+            f'"{words.name}" with {apparent}{main.title} {with_interval(table.iloc[0], level)}.'
+        )
+        cautions, details = self._apparent, plain_performance(estimates)
+        if main.chance is not None and table["conf_low"].iloc[0] <= main.chance:
+            cautions.append(
+                f"It is not shown to beat chance: the interval reaches {main.chance:g}."
+            )
+        # On its own patients a regression is calibrated by construction.
+        if not self.n_trained:
+            parts = end_levels(self.judged, self.predicted, words)
+            verdict = calibration_verdict(parts or {words.predictions: self._measured}, level)
+            cautions, details = cautions + verdict.cautions, details + verdict.details
+        if (cutoff := self.settings.get("cutoff")) is not None:
+            details += plain_classification(estimates, f"a cutoff of {percent_text(cutoff)}")
+        return Answer(conclusion, cautions, details)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        level, at = 100 * self.settings["level"], self.settings.get("at")
-        horizon = "" if at is None else f"; those after the slope are of the risk by {at:g}"
-        found = {f"Measures with {level:g}% intervals{horizon}": self.tidy()}
-        if len(self.judged.paired(self.predicted)) > 1:
-            levels = self.calibration.tidy().rename(columns={"model": "level"})
-            found["Calibration of each level"] = levels.drop(columns="std_error")
-        return found
+        at = self.settings.get("at")
+        horizon = "" if at is None else f"; the measures after the slope are of the risk by {at:g}"
+        found = {f"Performance{horizon}": measure_rows(self.tidy())}
+        has_levels = len(self.judged.paired(self.predicted)) > 1
+        return found | (self.calibration.tables() if has_levels else {})
+
+    def headings(self) -> Mapping[str, Heading]:
+        of_levels = measure_headings(["slope", "intercept", "observed_to_expected"])
+        return of_levels | measure_headings(self.measures["metric"]) | {"curve": Heading("Level")}
+
+    def methods(self) -> list[Step]:
+        own = f", of which {self.n_trained:,} had trained it" if self.n_trained else ""
+        if len(self.left_out):
+            own += f", after leaving out {counted(len(self.left_out), 'row')}"
+        steps = [
+            Step(f"The model was evaluated, unchanged, on {self._size}{own}."),
+            self._intervals,
+        ]
+        is_drawn = bool(self.judged.paired(self.predicted))
+        return [*super().methods(), *steps, *([CALIBRATION_STEP] if is_drawn else [])]
+
+    @property
+    def _intervals(self) -> Step:
+        clustered = "" if self.patients is None else ", clustered by patient"
+        censored = "" if self.settings.get("at") is None else "; risks were weighted for censoring"
+        return Step(f"Its measures had analytic confidence intervals{clustered}{censored}.")
+
+    def topics(self) -> set[Topic]:
+        return {Topic.PERFORMANCE} | (set() if self.n_trained else {Topic.EXTERNAL_VALIDATION})
 
     def notes(self) -> list[str]:
-        notes = [*super().notes(), *self.judged.outcome.notes()]
-        if self.n_trained:
-            notes.insert(
-                0,
-                f"Apparent performance: the model was trained on {self.n_trained:,} of these rows, "
-                "so it will do worse on new patients. rh.validate estimates by how much.",
-            )
+        notes = [*self._apparent, *super().notes(), *self.judged.outcome.notes()]
         if self.outside:
             worst = sorted(self.outside.items(), key=lambda pair: -pair[1])
-            listed = ", ".join(f"{name!r} ({n:,})" for name, n in worst[:6])
+            listed = ", ".join(f"{self.codebook.variable(name)!r} ({n:,})" for name, n in worst[:6])
             rest = f" and {len(worst) - 6:,} more predictors" if len(worst) > 6 else ""
             notes.append(f"Rows outside the training range: {listed}{rest}.")
         return notes
@@ -139,8 +219,7 @@ class Evaluation(Result):
         if pairs := self.judged.paired(self.predicted):
             found["calibration"] = of_part(curves_plot(len(pairs)), "calibration")
         if self.judged.has_risks(self.predicted):
-            caption = "Net benefit of treating at or above each risk, against treating all or none."
-            found["decision_curve"] = Plot(_net_benefit, caption, (6.6, 4.2))
+            found["decision_curve"] = replace(score_figures.benefit_plot(1), draw=_net_benefit)
         return found
 
 

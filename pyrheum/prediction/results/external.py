@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.account import Step
 from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.errors import DataError
 from pyrheum.data.tables import column_or_index, require_columns
@@ -18,16 +19,18 @@ from pyrheum.prediction.outcomes.time_to_event import TIME, TimeToEvent
 from pyrheum.prediction.results.binary_evaluation import binary_evaluation
 from pyrheum.prediction.results.evaluation import Evaluation
 from pyrheum.prediction.results.training_summary import TrainingSummary, count_trained
-from pyrheum.prediction.training.pipeline import Pipeline
+from pyrheum.prediction.wording.names import ModelWords
+from pyrheum.prediction.wording.subject import Subject
 from pyrheum.stats.horizon import require_within_follow_up
 
 
 def evaluated(
-    pipeline: Pipeline,
+    words: ModelWords,
     external: pd.DataFrame,
     read: Callable[[Any], Any],
     *,
     training: ModelFrame | TrainingSummary,
+    steps: list[Step],
     ranges: Mapping[str, tuple[float, float]],
     groups: Groups,
     weights: str | None,
@@ -38,6 +41,7 @@ def evaluated(
 ) -> Evaluation | ByGroup:
     """Judge the pipeline. ``read`` gives the values, positions and omissions of the wanted rows."""
     one_of("interval", interval, [None, "bootstrap", "analytic"])
+    pipeline = words.pipeline
     outcome, variable = pipeline.model.outcome, pipeline.formula.outcome
     if not isinstance(by, str | None):
         raise DataError(f"by must be the name of a column, not a {type(by).__name__}.")
@@ -77,6 +81,8 @@ def evaluated(
         outside={name: n for name, n in outside.items() if n},
         settings=outcome.settings | {"level": proportion("level", level)},
         left_out=omitted,
+        codebook=words.declared,
+        subject=Subject(words.name, words.outcome, steps=steps),
     )
     if isinstance(outcome, Binary):
         found.settings["cutoff"] = pipeline.decision.cutoff

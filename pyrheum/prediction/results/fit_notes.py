@@ -1,55 +1,66 @@
 """What a reader must know about the steps round an estimator."""
 
+from pyrheum.core.errors import quoted
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.training.pipeline import Pipeline
-
-_FILLED = {
-    "median": "the training median, or the commonest level",
-    "indicator": "the training median, or the commonest level, and flagged",
-    "knn": "the five nearest training rows",
-    "mice": "chained regressions on the other predictors",
-}
+from pyrheum.prediction.wording.estimator_steps import criterion_words, option_name, option_value
+from pyrheum.prediction.wording.names import ModelWords
+from pyrheum.prediction.wording.training_steps import FILLED
+from pyrheum.stats.measure_words import CUTOFF_WORDS
 
 
-def describe_rows(pipeline: Pipeline, frame: ModelFrame) -> list[str]:
-    """Say if a regression has too few rows for its parameters, and what its weights mean."""
-    notes, features = [], pipeline.features
+def too_few(pipeline: Pipeline, frame: ModelFrame) -> list[str]:
+    """Say so if a regression has too few rows for its parameters."""
     # Candidates count, whether or not they were selected.
-    parameters = max(len(features.terms), len(frame.formula.terms))
-    if frame.weights is not None:
-        if not isinstance(frame.groups, str) and pipeline.risk_model.has_tests:
-            notes.append(
-                "The standard errors take the weights as R does, not as sampling weights. For "
-                "those, set groups= to the patient's id."
-            )
-    elif parameters and pipeline.model.coefficients() is not None:
-        notes += filter(None, [frame.outcome.patients_note(frame.y, parameters)])
-    return notes
+    parameters = max(len(pipeline.features.terms), len(frame.formula.terms))
+    if frame.weights is not None or not parameters or pipeline.model.coefficients() is None:
+        return []
+    return list(filter(None, [frame.outcome.patients_note(frame.y, parameters)]))
 
 
-def describe_steps(pipeline: Pipeline, groups: str | None) -> list[str]:
+def describe_weights(pipeline: Pipeline, frame: ModelFrame) -> list[str]:
+    """Say what any weights mean."""
+    if frame.weights is None or isinstance(frame.groups, str) or not pipeline.risk_model.has_tests:
+        return []
+    return [
+        "The standard errors take the weights as R does, not as sampling weights. For those, set "
+        "groups= to the patient's id."
+    ]
+
+
+def describe_steps(words: ModelWords, groups: str | None) -> list[str]:
     """Return a note for each step that was taken."""
+    pipeline = words.pipeline
     notes, imputer, decision = [], pipeline.features.imputer, pipeline.decision
     tested = pipeline.risk_model.has_tests and not pipeline.selected
     if pipeline.pooling:
         notes.append(
             f"The coefficients pool {pipeline.pooling.imputations} imputations by Rubin's rules. "
-            f"Gaps in new rows are filled by {_FILLED['mice']}."
+            f"Gaps in new rows are filled by {FILLED['mice']}."
         )
     elif imputer:
-        notes.append(f"Any gaps are filled by {_FILLED[imputer.method]}.")
+        notes.append(f"Any gaps are filled by {FILLED[imputer.method]}.")
         if tested and imputer.method != "mice":
             notes[-1] += (
                 ' The standard errors take filled values as known; missing="mice" does not.'
             )
-    notes += pipeline.step_notes()
+    if pipeline.features.is_narrowed:
+        kept = map(words.codebook.variable, pipeline.features.kept)
+        notes.append(f"The predictors kept are {quoted(kept, most=30)}.")
+    if pipeline.members:
+        notes.append("The terms are the probabilities from the models in the stack.")
     if pipeline.model.has_tests and pipeline.selected:
         notes.append("The outcome chose the predictors, so there are no p-values or intervals.")
     if pipeline.tuning.chosen:
-        chosen = ", ".join(f"{name} = {value}" for name, value in pipeline.tuning.chosen.items())
-        notes.append(f"Settings: {chosen}, chosen for {pipeline.tuning.criterion}.")
+        settings = pipeline.tuning.chosen.items()
+        chosen = ", ".join(f"{option_name(name)} {option_value(x)}" for name, x in settings)
+        notes.append(
+            f"Settings: {chosen}, chosen for {criterion_words(pipeline.tuning.criterion or '')}."
+        )
     if groups and tested:
-        notes.append(f"The standard errors allow for repeated rows of {groups!r}.")
+        notes.append(
+            f"The standard errors allow for repeated rows of {words.codebook.variable(groups)!r}."
+        )
     if decision.recalibration:
         method = decision.recalibration.title
         notes.append(f"The probabilities are recalibrated by {method} of out-of-fold scores.")
@@ -57,6 +68,7 @@ def describe_steps(pipeline: Pipeline, groups: str | None) -> list[str]:
         notes[-1] += " The coefficients include that, and so have no p-values or intervals."
     if decision.rule:
         notes.append(
-            f"The cutoff, {decision.cutoff:.3g}, is by {decision.rule!r} on out-of-fold scores."
+            f"The cutoff, {decision.cutoff:.3g}, is by {CUTOFF_WORDS[decision.rule]} on "
+            "out-of-fold scores."
         )
     return notes

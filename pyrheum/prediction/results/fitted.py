@@ -1,18 +1,20 @@
 """What ``rh.fit`` returns: a trained model, with its evaluation, tables, notes and figures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Literal, Self
 
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, PyrheumError, warn
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.random import Seed
 from pyrheum.core.result import Result, left_out
-from pyrheum.data.levels import level_name
+from pyrheum.data.declarations import codebook_of
 from pyrheum.formula.columns import named_table
 from pyrheum.prediction.diagnostics.by_group import ByGroup
 from pyrheum.prediction.diagnostics.partial_dependence import (
@@ -21,27 +23,29 @@ from pyrheum.prediction.diagnostics.partial_dependence import (
     partial_dependence,
 )
 from pyrheum.prediction.figures import terms
-from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.model_frame import (
     Groups,
     ModelFrame,
 )
 from pyrheum.prediction.models.kernel_model import KernelAdapter
+from pyrheum.prediction.results import fit_summary
 from pyrheum.prediction.results.assumptions import Assumptions, assumptions
 from pyrheum.prediction.results.disclosure import from_steps
 from pyrheum.prediction.results.evaluation import Evaluation
 from pyrheum.prediction.results.external import evaluated
-from pyrheum.prediction.results.fit_notes import describe_rows, describe_steps
-from pyrheum.prediction.results.fit_plots import coefficient_plots
+from pyrheum.prediction.results.fit_notes import describe_steps, describe_weights, too_few
+from pyrheum.prediction.results.fit_plots import bar_plots, coefficient_plots
 from pyrheum.prediction.results.regression_methods import RegressionMethods
 from pyrheum.prediction.results.training_summary import (
     TrainingSummary,
 )
 from pyrheum.prediction.training.learning import train
 from pyrheum.prediction.training.recipe import Recipe
+from pyrheum.prediction.wording.names import ModelWords
 
-# In the summary, the ratio's interval stands for the coefficient's, to fit the page.
-_NOT_SHOWN = ["statistic", "conf_low", "conf_high"]
+# Partial dependence predicts for every row at 50 values of each predictor. A report waits for this
+# many rows times predictors, which takes a forest a few seconds.
+_MOST_REPORTED = 50_000
 
 
 def fitted_model(frame: ModelFrame, recipe: Recipe, seed: Seed) -> "FittedModel":
@@ -58,6 +62,7 @@ def fitted_model(frame: ModelFrame, recipe: Recipe, seed: Seed) -> "FittedModel"
         missing=recipe.options.missing,
         settings=settings | {"groups": frame.groups, **recipe.options.settings(), "seed": seed},
         left_out=frame.left_out,
+        codebook=frame.codebook,
     )
 
 
@@ -73,7 +78,9 @@ class FittedModel(RegressionMethods):
         """
         if isinstance(self.training, TrainingSummary):
             return self.training
-        return TrainingSummary.of(self.training, self.pipeline, self._row_notes(self.training))
+        return TrainingSummary.of(
+            self.training, self.pipeline, self._row_notes(self.training), self._too_few
+        )
 
     def disclosures(self) -> list[str]:
         """Return the reasons, if any, why individuals could be read back from the model's file."""
@@ -131,10 +138,11 @@ class FittedModel(RegressionMethods):
         """
         external, own = named_table(external, "external"), self.settings.get("weights")
         return evaluated(
-            self.pipeline.at_horizon(at),
+            ModelWords(self.pipeline.at_horizon(at), self.codebook | codebook_of(external)),
             external,
             partial(self._read, external, "external", missing),
             training=self.training,
+            steps=self.methods(),
             ranges=self.ranges,
             groups=self.groups if groups is None else groups,
             weights=own if weights is None and own in external else weights,
@@ -172,7 +180,7 @@ class FittedModel(RegressionMethods):
         Friedman, Annals of Statistics 2001;29:1189.
         """
         values, _ = self._rows(data, "partial_dependence() without data=")
-        return partial_dependence(self.pipeline, values, columns, grid)
+        return partial_dependence(self.words, self.subject, values, columns, grid)
 
     def to_statsmodels(self, **options: Any) -> Any:
         """Return a logistic, linear or ordinal model as statsmodels'; options go to its ``fit``."""
@@ -199,7 +207,7 @@ class FittedModel(RegressionMethods):
         ----------
         Grambsch and Therneau, Biometrika 1994;81:515. Brant, Biometrics 1990;46:1171.
         """
-        return assumptions(self._frame("assumptions()"), self.pipeline)
+        return assumptions(self._frame("assumptions()"), self.words)
 
     @cached_property
     def _doubts(self) -> list[str]:
@@ -242,23 +250,25 @@ class FittedModel(RegressionMethods):
 
     def headline(self) -> str:
         if not self.n:
-            return f"Published {self.pipeline.model.title.lower()} for {self._outcome.title}"
+            return f"Published {self.words.about}"
         size = self._outcome.size(self.n, self.training.counts)
-        return f"{self.pipeline.model.title} for {self._outcome.title}: {size}"
+        return f"{self.pipeline.model.title} for {self.words.outcome.name}: {size}"
+
+    def answer(self) -> Answer:
+        faults = [*self.pipeline.model.cautions(), *self._too_few, *self._doubts]
+        return fit_summary.answer(self, faults)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        table, caption = self.tidy(), self.pipeline.model.caption
-        if "conf_low" in table:
-            hidden = _NOT_SHOWN if self.pipeline.model.ratio else ["statistic"]
-            table, caption = table.drop(columns=hidden), f"{caption}, with Wald 95% intervals"
-        if (curve := self.pipeline.last_step) is None:
-            tests = {} if self.updates is None else {"Methods of updating": self.updates}
-            return {caption: table, **tests, "Overall": self.glance()}
-        return {
-            f"{caption}, before recalibration": table,
-            f"Recalibration by {curve.title}": curve.table(),
-            "Overall": self.glance(),
-        }
+        return fit_summary.tables(self)
+
+    def headings(self) -> Mapping[str, Heading]:
+        return fit_summary.headings(self)
+
+    def methods(self) -> list[Step]:
+        return fit_summary.methods(self)
+
+    def topics(self) -> set[Topic]:
+        return fit_summary.topics(self)
 
     def notes(self) -> list[str]:
         model, training = self.pipeline.model, self.training
@@ -267,32 +277,29 @@ class FittedModel(RegressionMethods):
         )
         of_fit = [*model.cautions(), *model.notes(grouped=self.groups is not None)]
         of_outcome = [*self._outcome.notes(), *self._doubts]
-        return [
-            *of_rows,
-            *of_fit,
-            *of_outcome,
-            *describe_steps(self.pipeline, self.groups),
-            *self.history,
-        ]
+        steps = describe_steps(self.words, self.groups)
+        return [*of_rows, *self._too_few, *of_fit, *of_outcome, *steps, *self.history]
 
     def _row_notes(self, frame: ModelFrame) -> list[str]:
+        return [*Result.notes(self), *describe_weights(self.pipeline, frame)]
+
+    @property
+    def _too_few(self) -> list[str]:
+        if isinstance(self.training, TrainingSummary):
+            return self.training.cautions
         # An update of one or two coefficients needs far fewer patients than the model did.
         is_fitted = self.settings.get("update", "refit") == "refit"
-        return [*Result.notes(self), *(describe_rows(self.pipeline, frame) if is_fitted else [])]
+        return too_few(self.pipeline, self.training) if is_fitted else []
 
     def plots(self) -> dict[str, Plot]:
-        table, has_rows = self.tidy(), isinstance(self.training, ModelFrame)
-        plots = coefficient_plots(self.pipeline, self.tidy, self.curves if has_rows else None)
-        size = terms.size(len(table))
-        for column, (kind, label) in terms.BARS.items():
-            if column in table:
-                signed = column == "standardized"
-                axis = f"{label}; positive means {level_name(self.classes[1])}" if signed else label
-                draw = drawing(terms.bars, table, column, axis)
-                plots[kind] = Plot(draw, f"{label}, largest first.", size)
-        if has_rows and self.columns:
-            n = len(self.columns)
-            plots["partial_dependence"] = dependence_plot(FittedModel._draw_dependence, n)
+        has_rows = isinstance(self.training, ModelFrame)
+        plots = coefficient_plots(self.words, self.tidy, self.curves if has_rows else None)
+        plots |= bar_plots(self.words, self.tidy(), self.classes[1] if self.classes[1:] else None)
+        if has_rows and (n := len(self.columns)):
+            wanted = self.pipeline.model.memorises_rows and n * self.n <= _MOST_REPORTED
+            plots["partial_dependence"] = dependence_plot(FittedModel._draw_dependence, n, wanted)
+        if self.subject.at_chance:
+            return {kind: replace(plot, reported=False) for kind, plot in plots.items()}
         return plots
 
     def _draw_dependence(self, ax: Any, *, top: int = terms.MOST_PANELS, **options: Any) -> None:

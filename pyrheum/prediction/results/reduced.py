@@ -1,21 +1,31 @@
 """Models on the few leading predictors, which each training fold chooses for itself."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import listed, one_of, whole_number
-from pyrheum.core.errors import DataError
+from pyrheum.core.errors import DataError, counted
 from pyrheum.core.figures import Plot
-from pyrheum.core.result import Result
+from pyrheum.core.headings import Heading, percent
+from pyrheum.core.prose import capitalised, estimate_text, joined
 from pyrheum.prediction.diagnostics import performance
 from pyrheum.prediction.figures import curve_plots, rankings
 from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.outcomes.metric import Metric
 from pyrheum.prediction.results.fitted import FittedModel
 from pyrheum.prediction.training.resamples import Resamples, resample
+from pyrheum.prediction.wording.names import ModelWords, some
+from pyrheum.prediction.wording.subject import Diagnostic
+from pyrheum.stats.measure_words import (
+    change_text,
+    measure_text,
+    with_interval,
+)
 
 FULL = "full"
 
@@ -46,7 +56,7 @@ def reduced_resamples(
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Reduced(Result):
+class Reduced(Diagnostic):
     """A model against its reduced forms, on the same splits.
 
     Attributes
@@ -97,23 +107,69 @@ class Reduced(Result):
         return pd.DataFrame([{"model": self.settings["model"], **means}])
 
     def headline(self) -> str:
-        way = "permutation" if self.settings["by"] == "permutation" else "a forest's"
-        return (
-            f"Reduced models of {self.settings['model']}, with predictors chosen by {way} "
-            "importance in each training fold"
-        )
+        return f"Reduced models of {self.subject.model} for {self.subject.outcome.name}"
 
     def _main(self) -> pd.DataFrame:
         tidy = self.tidy()
-        return tidy[tidy["metric"] == self._metric.name].drop(columns=["metric", "sd"])
+        main = tidy[tidy["metric"] == self._metric.name]
+        return main.drop(columns=["metric", "sd", "optimistic"], errors="ignore")
+
+    def _kept(self) -> pd.DataFrame:
+        labels = self.codebook
+        for run in self._runs.values():
+            labels |= ModelWords(run.pipelines[0], self.codebook).codebook
+        return (chosen := self.chosen()).assign(term=chosen["term"].map(labels.variable))
+
+    def answer(self) -> Answer:
+        smaller = list(self.validations.values())[1:]
+        if self.subject.at_chance and not any(each.beats_chance for each in smaller):
+            return self.subject.no_finding("No set of predictors can be recommended")
+        (_, full), *others = self._main().iterrows()
+        title, level, fewest = self._metric.title, self.settings["level"], others[-1][1]
+        details = []
+        for _, row in others:
+            change = estimate_text(
+                *row[["difference", "difference_low", "difference_high"]], level, 3
+            )
+            details.append(f"With {row['size']}, the {title} changes by {change}.")
+        kept = self._kept().query(f"size == {fewest['size']}")
+        if usual := kept["term"][kept["share"] > 0.5].tolist():
+            details.append(f"Of {fewest['size']}, most training sets kept {some(usual)}.")
+        return Answer(
+            f"With {counted(fewest['size'], 'predictor')}, {self.subject.model} has {title} "
+            f"{with_interval(fewest, level)}, against {measure_text(full['estimate'])} with all.",
+            [f"With all its predictors, {self.subject.model} did not beat chance."]
+            if self.subject.at_chance
+            else [],
+            details,
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        caption = "by number of predictors, and its difference from the full model's"
+        main = self._main()
+        main["size"] = ["All" if size == FULL else str(size) for size in main["size"]]
+        main.loc[main["size"] == "All", "difference"] = float("nan")
+        kept = self._kept().drop(columns="n_splits")
         return {
-            f"{self._metric.title} {caption}": self._main(),
-            "Predictors kept": self.chosen(),
-            "All measures": self.tidy(),
+            f"{capitalised(self._metric.title)} by number of predictors": main,
+            self.subject.captioned("Predictors kept"): kept,
         }
+
+    def headings(self) -> Mapping[str, Heading]:
+        return {
+            "size": Heading("Predictors"),
+            "estimate": Heading(capitalised(self._metric.title), written=measure_text),
+            "difference": Heading("Difference", "from the model with all", change_text),
+            "share": Heading("Training sets that kept it", written=percent()),
+        }
+
+    def methods(self) -> list[Step]:
+        way = "permutation" if self.settings["by"] == "permutation" else "a random forest's Gini"
+        sentence = (
+            f"Reduced forms of {self.subject.model} kept the top "
+            f"{joined(self.settings['sizes'], 'or')} predictors, ranked by {way} importance within "
+            "each training set, and were tested on the same splits."
+        )
+        return [*super().methods(), Step(sentence)]
 
     def notes(self) -> list[str]:
         notes: list[str] = self.validations[FULL].notes()
@@ -122,12 +178,12 @@ class Reduced(Result):
         return notes
 
     def plots(self) -> dict[str, Plot]:
-        name, title, chosen = self.settings["model"], self._metric.title, self.chosen()
-        level, height = 100 * self.settings["level"], rankings.height(chosen["term"].nunique())
+        name, title, chosen = self.subject.title, self._metric.title, self._kept()
+        level, height = 100 * self.settings["level"], rankings.height(chosen["term"].unique())
         means = f"Mean {title} by number of predictors, with {level:g}% intervals."
         kept = "The share of training folds that kept each predictor."
         by_size = drawing(curve_plots.by_size, self._main().iloc[::-1], name, title)
         return {
             self._metric.name: Plot(by_size, means, (4.6, 3.6)),
-            "chosen": Plot(drawing(rankings.chosen, chosen, name), kept, (6.0, height)),
+            "chosen": Plot(drawing(rankings.chosen, chosen, name), kept, (6.0, height), False),
         }

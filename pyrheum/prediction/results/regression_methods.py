@@ -11,6 +11,7 @@ import pandas as pd
 from pyrheum.core.arguments import one_of
 from pyrheum.core.errors import DataError, FitError, warn
 from pyrheum.core.random import Seed
+from pyrheum.data.declarations import codebook_of
 from pyrheum.data.levels import is_missing
 from pyrheum.data.tables import require_columns
 from pyrheum.formula.columns import named_table
@@ -27,6 +28,7 @@ from pyrheum.prediction.model_frame import IMPUTATIONS, Groups, ModelFrame, read
 from pyrheum.prediction.results.trained_model import TrainedModel
 from pyrheum.prediction.training import revision
 from pyrheum.prediction.training.recipe import Recipe
+from pyrheum.prediction.wording.names import ModelWords
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -82,7 +84,14 @@ class RegressionMethods(TrainedModel):
         """
         frame, recipe = self._recipe("optimism()")
         return optimism(
-            frame, recipe, self.pipeline, times=times, metrics=metrics, seed=seed, n_jobs=n_jobs
+            frame,
+            recipe,
+            self.pipeline,
+            self.subject,
+            times=times,
+            metrics=metrics,
+            seed=seed,
+            n_jobs=n_jobs,
         )
 
     def shrunk(self, factor: float | None = None, *, times: int = 200, seed: Seed = 1) -> Self:
@@ -95,7 +104,7 @@ class RegressionMethods(TrainedModel):
         van Houwelingen and le Cessie, Stat Med 1990;9:1303.
         """
         slopes, source = coefficients_of(self.pipeline, "shrunk()").slopes, ""
-        frame = self._frame("shrunk()")
+        frame, settings = self._frame("shrunk()"), dict(self.settings)
         if self.pipeline.decision.recalibration or self.pipeline.decision.rule:
             raise DataError(
                 "shrunk() would undo recalibrate= or the cutoff's rule. Fit without it."
@@ -105,6 +114,7 @@ class RegressionMethods(TrainedModel):
         if factor is None:
             factor = self.optimism(times=times, metrics=[], seed=seed).slope
             source = f", the calibration slope in {times:,} bootstrap samples"
+            settings["shrinkage_samples"] = [times, str(seed)]
             if not factor > 0:
                 raise FitError(
                     f"The corrected calibration slope is {factor:.2f}: the model predicts nothing "
@@ -117,9 +127,14 @@ class RegressionMethods(TrainedModel):
             "afresh. They have no p-values or intervals."
         )
         pipeline = revision.with_slopes(self.pipeline, frame, factor * slopes)
-        settings = self.settings | {"shrinkage": float(factor)}
         return replace(
-            self, pipeline=pipeline, recipe=None, history=(*self.history, note), settings=settings
+            self,
+            pipeline=pipeline,
+            recipe=None,
+            history=(*self.history, note),
+            settings=settings | {"shrinkage": float(factor)},
+            # It ranks patients as before, but what was found of its calibration no longer holds.
+            validated=self.validated and self.validated._replace(cautions=[]),
         )
 
     def update(
@@ -176,6 +191,7 @@ class RegressionMethods(TrainedModel):
             groups=groups,
             patients=read_patients(data, groups, rows, values, y, formula.outcome.columns),
             units={},
+            codebook=self.codebook | codebook_of(data),
         )
         pipeline, tests, note = revision.updated(pipeline, old, frame, method)
         for caution in pipeline.model.cautions():
@@ -188,6 +204,8 @@ class RegressionMethods(TrainedModel):
             recipe=None,
             history=(note, revision.advice(tests)),
             updates=tests,
+            validated=None,
+            codebook=frame.codebook,
             settings={
                 "formula": formula.text,
                 "model": "logistic",
@@ -202,7 +220,7 @@ class RegressionMethods(TrainedModel):
 
         A model from a file needs ``data``: any rows of its predictors.
         """
-        return anova(self.pipeline, self._rows(data, "anova() without data=")[0])
+        return anova(self.words, self.subject, self._rows(data, "anova() without data=")[0])
 
     def effects(self, steps: Steps = None, *, data: Any = None, level: float = 0.95) -> Findings:
         """Return the odds ratio, hazard ratio or difference for a change in each predictor.
@@ -220,7 +238,7 @@ class RegressionMethods(TrainedModel):
         level : float
         """
         values, _ = self._rows(data, "effects() without data=")
-        return effects.effects(self.pipeline, values, steps, level)
+        return effects.effects(self.words, self.subject, values, steps, level)
 
     def curves(
         self,
@@ -242,7 +260,7 @@ class RegressionMethods(TrainedModel):
             As in ``effects``.
         """
         values, _ = self._rows(data, "curves() without data=")
-        return effects.curves(self.pipeline, values, columns, references, level)
+        return effects.curves(self.words, self.subject, values, columns, references, level)
 
     def univariable(self, steps: Steps = None, *, level: float = 0.95) -> Findings:
         """Set each of ``effects`` beside that from a model of its predictor alone.
@@ -250,7 +268,7 @@ class RegressionMethods(TrainedModel):
         Those models have the same rows, weights, groups and way of imputing.
         """
         frame, recipe = self._recipe("univariable()")
-        return effects.univariable(self.pipeline, frame, recipe, self.seed, steps, level)
+        return effects.univariable(self.words, self.subject, frame, recipe, self.seed, steps, level)
 
     def predict_interval(self, new: Any, *, level: float = 0.95) -> pd.DataFrame:
         """Return each row's risk, or mean, with its interval: estimate, conf_low, conf_high.
@@ -293,4 +311,6 @@ class RegressionMethods(TrainedModel):
         """
         pipeline = self.pipeline if at is None else self.pipeline.at_horizon(at)
         frame = replace(self._frame("points()"), outcome=pipeline.model.outcome)
-        return points(pipeline, frame, self._new_rows, most, breaks)
+        words = ModelWords(pipeline, self.codebook, self.choices)
+        subject = replace(self.subject, outcome=words.outcome)
+        return points(words, subject, frame, self._new_rows, most, breaks)

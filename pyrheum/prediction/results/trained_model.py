@@ -14,6 +14,7 @@ from pyrheum.core.errors import DataError
 from pyrheum.core.result import Result
 from pyrheum.data.missing_codes import check_against_range
 from pyrheum.formula.columns import named_table, read_columns
+from pyrheum.formula.term_words import Choices
 from pyrheum.prediction.model_frame import (
     ModelFrame,
     Rows,
@@ -23,9 +24,13 @@ from pyrheum.prediction.model_frame import (
 from pyrheum.prediction.outcomes.outcome import Outcome
 from pyrheum.prediction.results.training_summary import (
     TrainingSummary,
+    Validated,
+    training_choices,
     training_ranges,
 )
 from pyrheum.prediction.training.pipeline import Pipeline
+from pyrheum.prediction.wording.names import ModelWords
+from pyrheum.prediction.wording.subject import Subject
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -36,6 +41,7 @@ class TrainedModel(Result):
     training: ModelFrame | TrainingSummary  # A model file holds only the summary.
     groups: str | None
     missing: str | None
+    validated: Validated | None = None
 
     @property
     def _outcome(self) -> Outcome:
@@ -91,6 +97,33 @@ class TrainedModel(Result):
         if isinstance(self.training, TrainingSummary):
             return self.training.ranges
         return training_ranges(self.training, self.pipeline)
+
+    @cached_property
+    def choices(self) -> Choices:
+        """The training values of each numeric column that has only codes, such as 0 and 1.
+
+        :meta private:
+        """
+        if isinstance(self.training, TrainingSummary):
+            return self.training.choices
+        return training_choices(self.training, self.pipeline)
+
+    @cached_property
+    def words(self) -> ModelWords:
+        """The model in the user's labels.
+
+        :meta private:
+        """
+        return ModelWords(self.pipeline, self.codebook, self.choices)
+
+    @property
+    def subject(self) -> Subject:
+        """The model, as the results that look into it speak of it.
+
+        :meta private:
+        """
+        at_chance = self.validated is not None and not self.validated.beats_chance
+        return Subject(self.words.name, self.words.outcome, at_chance, self.methods())
 
     def design(self, new: Any = None) -> pd.DataFrame:
         """Return the estimator's inputs, by default for the training rows.

@@ -1,12 +1,13 @@
 """What a model file keeps of the training rows, and how those rows are recognised."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
+from pyrheum.formula.term_words import Choices, choices_in
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.outcomes.outcome import Coded
 from pyrheum.prediction.results.disclosure import from_rows
@@ -15,6 +16,15 @@ from pyrheum.prediction.training.pipeline import Pipeline
 _CHECKSUMS = 2**16  # Enough to tell tables of one size apart, and too few to test guesses at a row.
 _BEYOND_CHANCE = 3  # Standard errors.
 _SAME_LABELS = 30  # Rows that agree in index, predictors and outcome do not all do so by chance.
+
+
+class Validated(NamedTuple):
+    """What a validation found, as the model that is then fitted to all the rows keeps it."""
+
+    performance: str  # Such as "AUC 0.74 (95% CI 0.66 to 0.82)".
+    design: str
+    beats_chance: bool
+    cautions: list[str]  # On its calibration.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +37,16 @@ class TrainingSummary:
     checksum: int | None  # Of all the rows together. Format 1 has none.
     disclosures: list[str]  # Those that only the rows show.
     notes: list[str]  # On the rows that were left out.
+    cautions: list[str] = field(default_factory=list)  # That they were too few.
+    choices: Choices = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.n
 
     @classmethod
-    def of(cls, frame: ModelFrame, pipeline: Pipeline, notes: list[str]) -> Self:
+    def of(
+        cls, frame: ModelFrame, pipeline: Pipeline, notes: list[str], cautions: list[str]
+    ) -> Self:
         """Sum up the rows that a pipeline was trained on."""
         ranges = training_ranges(frame, pipeline)
         checksum = _checksum(_hashes(frame.values, frame.y, pipeline))
@@ -43,6 +57,8 @@ class TrainingSummary:
             checksum=checksum,
             disclosures=from_rows(frame, pipeline),
             notes=notes,
+            cautions=cautions,
+            choices=training_choices(frame, pipeline),
         )
 
 
@@ -53,6 +69,12 @@ def training_ranges(frame: ModelFrame, pipeline: Pipeline) -> dict[str, tuple[fl
         for j in pipeline.features.needed
         if (column := frame.columns[j]).levels is None
     }
+
+
+def training_choices(frame: ModelFrame, pipeline: Pipeline) -> Choices:
+    """Return the values of each numeric column that a pipeline reads, if they are only codes."""
+    read = pipeline.features.needed
+    return choices_in([frame.columns[j] for j in read], frame.values[:, read], frame.codebook)
 
 
 def count_trained(

@@ -1,13 +1,16 @@
 """What ``rh.validate`` returns: the resamples, and a method for each thing to ask of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import pandas as pd
 
+from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.arguments import one_of, whole_number
 from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
 from pyrheum.core.random import Seed
 from pyrheum.core.result import Result
 from pyrheum.prediction.diagnostics import performance
@@ -29,11 +32,19 @@ from pyrheum.prediction.diagnostics.pooled_measures import by_groups
 from pyrheum.prediction.diagnostics.representative import Representative, representative
 from pyrheum.prediction.diagnostics.roc_curves import RocCurves, roc_curves
 from pyrheum.prediction.diagnostics.shap_values import Shap, shap_values
-from pyrheum.prediction.results import validation_summary
+from pyrheum.prediction.results import validation_plots, validation_summary
 from pyrheum.prediction.results.fitted import FittedModel, fitted_model
 from pyrheum.prediction.results.reduced import FULL, Reduced, reduced_resamples
+from pyrheum.prediction.results.validation_answer import Contest
 from pyrheum.prediction.training.resamples import Candidate, Resamples
 from pyrheum.prediction.training.splits import Split
+from pyrheum.prediction.wording.subject import Subject
+from pyrheum.prediction.wording.training_steps import (
+    size_words,
+    splits_words,
+    training_topics,
+    validation_steps,
+)
 
 _MOST_REPEATS = 10_000
 
@@ -47,6 +58,25 @@ class Validation(Result):
     """
 
     resamples: list[Resamples]
+    n_rivals: int = 0  # Other candidates, from among which these were picked.
+
+    @cached_property
+    def _contest(self) -> Contest:
+        return Contest(self.resamples, len(self.resamples) + self.n_rivals)
+
+    @property
+    def beats_chance(self) -> bool:
+        """Whether the best model does, allowing for its having been picked among several."""
+        return self._contest.chance(self._contest.best).beats_chance
+
+    def against_chance(self) -> pd.DataFrame:
+        """Test whether each model ranks patients better than chance.
+
+        ``statistic`` is the z of a score test on the patients. ``p_value`` is twice its one-sided
+        value, times the number of models, and ``beats_chance`` says whether that is below 0.05.
+        """
+        chance = self._contest.chance
+        return performance.stacked(self.resamples, lambda run: pd.DataFrame([chance(run)]))
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -68,6 +98,12 @@ class Validation(Result):
 
     def _best(self, model: str | None, formula: str | None) -> Resamples:
         return performance.best(self._matching(model, formula))
+
+    def _looked_into(self, model: str | None, formula: str | None) -> tuple[Resamples, Subject]:
+        run, contest = self._best(model, formula), self._contest
+        steps = validation_steps([run], contest.names, self.settings)
+        at_chance = not contest.chance(run).beats_chance
+        return run, Subject(contest.name(run), contest.outcome, at_chance, steps)
 
     def _table(self, table: Callable[[Resamples], pd.DataFrame]) -> pd.DataFrame:
         return performance.flagged(performance.stacked(self.resamples, table), self.resamples[0])
@@ -92,7 +128,7 @@ class Validation(Result):
         ``by`` is a predictor's name or any column of the data. After ``rh.leave_out`` it is by
         default the trial or region that was left out.
         """
-        return by_groups(self._best(model, formula), by)
+        return by_groups(*self._looked_into(model, formula), by)
 
     def by_split(self) -> pd.DataFrame:
         """Return a row per model and split, with its size, cutoff and measures."""
@@ -136,10 +172,11 @@ class Validation(Result):
         return representative(self.resamples, self._best(model, formula))
 
     def refit(self, model: str | None = None, formula: str | None = None) -> FittedModel:
-        """Fit a model to all the rows, as ``rh.fit`` would."""
+        """Fit a model to all the rows, as ``rh.fit`` would. It keeps how it did here."""
         run = self._best(model, formula)
         cutoff = run.plan.test_cutoff or run.recipe.options.cutoff
-        return fitted_model(run.frame, run.recipe.changed(cutoff=cutoff), run.plan.seed)
+        fitted = fitted_model(run.frame, run.recipe.changed(cutoff=cutoff), run.plan.seed)
+        return replace(fitted, validated=self._contest.record(run))
 
     def roc_curves(self, model: str | None = None, *, formula: str | None = None) -> RocCurves:
         """Return each test set's ROC curve, as ``pROC::roc``, and their vertical average.
@@ -211,7 +248,7 @@ class Validation(Result):
         ['crp', 'age']
         """
         return importance(
-            self._best(model, formula),
+            *self._looked_into(model, formula),
             metric=metric,
             repeats=whole_number("repeats", repeats, most=_MOST_REPEATS),
             seed=seed,
@@ -251,7 +288,7 @@ class Validation(Result):
         Lundberg and Lee, NeurIPS 2017. Lundberg et al., Nat Mach Intell 2020;2:56.
         """
         return shap_values(
-            self._best(model, formula),
+            *self._looked_into(model, formula),
             rows=whole_number("rows", rows, most=50_000),
             background=whole_number("background", background, most=1_000),
             permutations=whole_number("permutations", permutations, most=1_000),
@@ -285,7 +322,11 @@ class Validation(Result):
         Perlich, Provost and Simonoff, J Mach Learn Res 2003;4:211.
         """
         return learning_curve(
-            self._best(model, formula), fractions=fractions, metric=metric, seed=seed, n_jobs=n_jobs
+            *self._looked_into(model, formula),
+            fractions=fractions,
+            metric=metric,
+            seed=seed,
+            n_jobs=n_jobs,
         )
 
     def missing_sensitivity(
@@ -319,7 +360,7 @@ class Validation(Result):
         Vodencarevic et al., Arthritis Res Ther 2021;23:67.
         """
         return missing_sensitivity(
-            self._best(model, formula),
+            *self._looked_into(model, formula),
             fractions=fractions,
             missing=missing,
             where=where,
@@ -354,7 +395,7 @@ class Validation(Result):
         ----------
         Ambroise and McLachlan, PNAS 2002;99:6562.
         """
-        full = self._best(model, formula)
+        full, subject = self._looked_into(model, formula)
         smaller = reduced_resamples(full, sizes, by, n_jobs)
         runs: dict[Any, Resamples] = {FULL: full, **smaller}
         ranking = next(iter(smaller.values())).recipe.options.select_by
@@ -362,26 +403,47 @@ class Validation(Result):
             validations={size: self._of(run) for size, run in runs.items()},
             settings=full.settings(sizes=list(smaller), by=ranking, seed=full.plan.seed),
             left_out=self.left_out,
+            codebook=self.codebook,
+            subject=subject,
         )
 
     def _of(self, run: Resamples) -> "Validation":
         options = run.recipe.options.settings()
         own = {"models": [run.candidate.model], "formula": run.frame.formula.text}
         own |= {name: options[name] for name in ("select", "select_by")}
-        return replace(self, resamples=[run], settings=self.settings | own)
+        n_rivals = self._contest.n_tried - 1
+        return replace(self, resamples=[run], n_rivals=n_rivals, settings=self.settings | own)
 
     def glance(self) -> pd.DataFrame:
         """Return the numbers of rows, patients, events and splits, and the best mean AUC."""
         return validation_summary.glance(self.resamples)
 
     def headline(self) -> str:
-        return validation_summary.headline(self.resamples[0])
+        run = self.resamples[0]
+        design = splits_words(run.plan.splitter, self.codebook)
+        return f"Validation for {self._contest.outcome.name} by {design}: {size_words(run.frame)}"
+
+    def answer(self) -> Answer:
+        return self._contest.answer()
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return validation_summary.tables(self.resamples)
+        return validation_summary.tables(self._contest)
+
+    def headings(self) -> Mapping[str, Heading]:
+        return validation_summary.headings(self._contest)
 
     def notes(self) -> list[str]:
-        return [*super().notes(), *validation_summary.notes(self.resamples)]
+        return [*super().notes(), *validation_summary.notes(self._contest)]
 
     def plots(self) -> dict[str, Plot]:
-        return validation_summary.plots(self.resamples, self._matching)
+        return validation_plots.plots(self._contest, self._matching)
+
+    def methods(self) -> list[Step]:
+        training = validation_steps(self.resamples, self._contest.names, self.settings)
+        return training + validation_summary.measuring_steps(self._contest)
+
+    def topics(self) -> set[Topic]:
+        run, groups = self.resamples[0], self._contest.left_out_groups
+        topics = {Topic.MODEL_BUILDING, Topic.INTERNAL_VALIDATION, Topic.PERFORMANCE}
+        topics |= training_topics(run.frame, run.pipelines[0])
+        return topics | (groups.topics() if groups else set())

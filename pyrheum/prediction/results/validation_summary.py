@@ -1,31 +1,38 @@
-"""How a validation presents itself: its headline, tables, notes and figures."""
+"""A validation's tables, notes and account of its measures."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from pyrheum.core import references as cite
+from pyrheum.core.account import Step
 from pyrheum.core.errors import quoted
-from pyrheum.core.figures import Plot
+from pyrheum.core.headings import Heading
+from pyrheum.core.prose import capitalised, joined, p_cell
 from pyrheum.prediction.diagnostics import performance, pooled
-from pyrheum.prediction.diagnostics.by_group import ByGroup, forest_plot
-from pyrheum.prediction.diagnostics.judging import curves_plot
-from pyrheum.prediction.diagnostics.pooled_measures import by_groups, judged_rows
 from pyrheum.prediction.diagnostics.representative import representative
-from pyrheum.prediction.diagnostics.roc_curves import roc_curves, roc_plots
-from pyrheum.prediction.figures import comparisons
-from pyrheum.prediction.figures.binding import drawing
-from pyrheum.prediction.figures.curve_plots import capitalised
 from pyrheum.prediction.outcomes.ordered_levels import Graded
+from pyrheum.prediction.results.validation_answer import OPTIMISTIC, Contest
 from pyrheum.prediction.training.resamples import Resamples
-from pyrheum.prediction.training.splits import Holdout, LeaveOut
-from pyrheum.stats.score_figures import net_benefit
+from pyrheum.prediction.training.splits import Holdout
+from pyrheum.prediction.wording.estimator_steps import criterion_words, option_name, option_value
+from pyrheum.prediction.wording.names import ModelWords, in_sentence
+from pyrheum.prediction.wording.training_steps import split_names
+from pyrheum.stats.measure_words import (
+    COUNTS,
+    CUTOFF_WORDS,
+    change_text,
+    measure_headings,
+    measure_name,
+    measure_text,
+    side_by_side,
+)
 
-Matching = Callable[[str | None, str | None], list[Resamples]]
-_MOST_SETTINGS = 50  # Left out in turn. More are patients, too small to be measured alone.
+_BESIDE = 3  # Models whose estimates and intervals fit across a page.
+_BY_SPLIT = 3  # Measures that fit beside a split's name and size.
+_DIFFERENCE = {"estimate": "gap", "conf_low": "gap_low", "conf_high": "gap_high"}
 
 
 def glance(runs: Sequence[Resamples]) -> pd.DataFrame:
@@ -37,81 +44,120 @@ def glance(runs: Sequence[Resamples]) -> pd.DataFrame:
     return pd.DataFrame([row | {"best": str(best.candidate), name: best.mean}])
 
 
-def headline(run: Resamples) -> str:
-    """Say what was validated, and how."""
-    frame, outcome = run.frame, run.frame.outcome
-    of = f" of {frame.n_patients:,} patients" if frame.n_patients < len(frame) else ""
-    size = outcome.size(len(frame), frame.counts)
-    return f"Validation for {outcome.title} by {run.plan.splitter}: {size}{of}"
-
-
-def tables(runs: Sequence[Resamples]) -> dict[str, pd.DataFrame]:
+def tables(contest: Contest) -> dict[str, pd.DataFrame]:
     """Return the tables by caption, the one that compares the candidates first."""
-    first, found = runs[0], {}
-    main, level = first.frame.outcome.metrics[0], f"{100 * first.plan.level:g}%"
-
-    def table(of_one: Callable[[Resamples], pd.DataFrame]) -> pd.DataFrame:
-        return performance.flagged(performance.stacked(runs, of_one), first)
-
-    means = table(performance.means).drop(columns=["std_error", "n_splits"])
-    if len(runs) > 1:
-        caption = f"Means over splits, with the {main.title}'s {level} interval"
-        found[caption] = performance.stacked(runs, _means_in_a_row)
-        for name in "r_squared", "slope":
-            if len(own := means["estimate"][means["metric"] == name]):
-                found[caption][name] = own.to_numpy()
-    found[f"Measures with corrected {level} intervals"] = means
-    if settings := _left_out_groups(runs):
-        found |= {f"{settings.settings['model']}: {k}": v for k, v in settings.tables().items()}
+    runs, first, title = contest.runs, contest.runs[0], contest.metric.title
+    found = {"The models, on patients that they had not seen": _compared(contest)}
+    if len(runs) == 1:
+        found = {}
+    for start in range(0, len(runs), _BESIDE):
+        means = {contest.name(run): contest.means(run) for run in runs[start : start + _BESIDE]}
+        caption = "All measures" if found else "Performance on patients that it had not seen"
+        if len(runs) > _BESIDE:
+            caption += f" of {joined(map(in_sentence, means))}"
+        found[caption] = side_by_side(means)
+    if groups := contest.left_out_groups:
+        found |= {f"{groups.subject.name}: {k}": v for k, v in groups.tables().items()}
     if isinstance(first.frame.outcome, Graded):
-        found["Calibration of each level"] = pooled.pooled_calibration(runs).tidy()
-    if len(runs) > 1:
-        pairs = performance.flagged(performance.differences(runs, main.name), first)
-        hidden = ["metric", "std_error", "statistic"]
-        found[f"Paired differences in {main.title}"] = pairs.drop(columns=hidden)
-    found["Measures by split"] = table(performance.by_split)
+        found |= pooled.pooled_calibration(runs).tables()
+    if len(runs) > 2:
+        pairs = contest.pairs[["model", "against", *_DIFFERENCE, "p_holm"]].rename(
+            columns=_DIFFERENCE
+        )
+        found[f"Differences in {title}, the first model less the second"] = pairs.assign(
+            model=pairs["model"].map(contest.names), against=pairs["against"].map(contest.names)
+        )
+    by_split = _by_split(contest, performance.by_split).drop(columns="cutoff", errors="ignore")
+    spared = [x.name for x in first.frame.outcome.metrics if x.name != "accuracy"][:_BY_SPLIT]
+    hidden = [x.name for x in first.frame.outcome.metrics if x.name not in spared]
+    found["Each test set"] = by_split.drop(columns=hidden)
     if first.cutoffs[0] is not None:
-        found["Confusion tables by split"] = table(performance.confusion)
+        found["Patients classed in each test set"] = _by_split(contest, performance.confusion)
         holdout = isinstance(first.plan.splitter, Holdout) and first.frame.weights is None
-        if holdout and first.scores[main.name].notna().any():
-            typical = representative(runs, performance.best(runs))
-            found[typical.headline()] = typical.tidy()
-    if len(chosen := performance.stacked(runs, performance.chosen)):
-        found["Chosen in each split"] = chosen
+        if holdout and first.scores[contest.metric.name].notna().any():
+            typical = representative(runs, contest.best)
+            found[typical.headline()] = next(iter(typical.tables().values()))
+    if len(chosen := _choices(contest)):
+        found["What the training sets chose"] = chosen
     return found
 
 
-def _left_out_groups(runs: Sequence[Resamples]) -> ByGroup | None:
-    """Return the best candidate's measures in each trial that was left out, if any were."""
-    plan = runs[0].plan
-    if isinstance(plan.splitter, LeaveOut) and len(plan.splits) <= _MOST_SETTINGS:
-        return by_groups(performance.best(runs), None)
-    return None
+def _compared(contest: Contest) -> pd.DataFrame:
+    rows, main = [], contest.metric.name
+    for run in contest.runs:
+        means, row = contest.means(run), dict[str, Any](model=contest.name(run))
+        lead = None if run is contest.best else contest.lead_over(run)
+        second = next((x for x in ("r_squared", "slope") if x in means.index), None)
+        shown = {main: means.loc[main], "behind": lead}
+        for name, own in (shown | ({second: means.loc[second]} if second else {})).items():
+            for end, key in ("", "estimate"), ("_low", "conf_low"), ("_high", "conf_high"):
+                row[name + end] = float("nan") if own is None else own[key]
+        chance = contest.chance(run)
+        chosen = run is contest.best and chance.beats_chance
+        rows.append(row | {"p_chance": chance.p_value, "chosen": chosen})
+    return pd.DataFrame(rows)
 
 
-def _means_in_a_row(run: Resamples) -> pd.DataFrame:
-    main, row = run.frame.outcome.metrics[0], run.scores.mean().to_frame().T
-    found = run.plan.averaged(run.scores[main.name], main)
-    row[main.name] = found["estimate"]
-    for place, end in enumerate(["low", "high"], 1):
-        row.insert(place, f"{main.name}_{end}", found[f"conf_{end}"])
-    return row
+def _by_split(contest: Contest, table: Callable[[Resamples], pd.DataFrame]) -> pd.DataFrame:
+    splits = split_names(contest.best)
+    parts = {contest.name(run): table(run).assign(split=splits) for run in contest.runs}
+    whole = pd.concat(parts, names=["model"]).reset_index("model").reset_index(drop=True)
+    return whole if len(parts) > 1 else whole.drop(columns="model")
 
 
-def notes(runs: Sequence[Resamples]) -> list[str]:
+def _choices(contest: Contest) -> pd.DataFrame:
+    """Count how often each setting, and each predictor, was chosen."""
+    rows = []
+    for run in contest.runs:
+        counts: Counter[tuple[str, str]] = Counter()
+        for pipeline in run.pipelines:
+            chosen = pipeline.tuning.chosen.items()
+            counts.update((capitalised(option_name(k)), option_value(v)) for k, v in chosen)
+            if pipeline.features.is_narrowed:
+                labels = ModelWords(pipeline, run.frame.codebook).codebook
+                counts.update(("Predictor", labels.variable(x)) for x in pipeline.features.kept)
+        ordered = sorted(counts.most_common(), key=lambda pair: pair[0][0])
+        rows += [(contest.name(run), *choice, n) for choice, n in ordered]
+    return pd.DataFrame(rows, columns=["model", "option", "value", "n_splits"])
+
+
+def headings(contest: Contest) -> dict[str, Heading]:
+    """Head the columns of ``tables``."""
+    outcome, groups = contest.best.frame.outcome, contest.left_out_groups
+    names = [each.name for each in (*outcome.metrics, *outcome.pooled_metrics)]
+    allowing = "allowing for the number of"
+    return {
+        **{name: Heading(name, written=measure_text) for name in contest.names.values()},
+        **(groups.headings() if groups else {}),
+        **measure_headings(["slope", "intercept", "observed_to_expected"]),
+        **measure_headings(names),
+        **COUNTS,
+        "behind": Heading("Behind the best", f"in {contest.metric.title}", change_text),
+        "p_chance": Heading("p against chance", f"{allowing} models", p_cell),
+        "gap": Heading("Difference", written=change_text),
+        "against": Heading("Against"),
+        "p_holm": Heading("p", f"{allowing} pairs", p_cell),
+        "curve": Heading("Predictions"),
+        "split": Heading("Test set"),
+        "n_competing": Heading("Competing events"),
+        "option": Heading("Choice of"),
+        "value": Heading("Chosen"),
+        "n_splits": Heading("Splits"),
+    }
+
+
+def notes(contest: Contest) -> list[str]:
     """Return what a reader must know before relying on the numbers."""
-    first, found = runs[0], runs[0].frame.outcome.notes()
-    n = len(first.plan.splits)
+    runs, first = contest.runs, contest.runs[0]
+    found, n = first.frame.outcome.notes(), len(first.plan.splits)
     if first.plan.test_cutoff:
-        found.append(
-            "Optimistic: each cutoff was chosen on the test set that it is judged on, which "
-            "flatters accuracy, sensitivity, specificity, F1 and MCC."
-        )
-    criteria: dict[str, dict[str, None]] = {}
+        found.append(OPTIMISTIC)
+    criteria: dict[str, list[str]] = {}
     for run in runs:
         if criterion := run.pipelines[0].tuning.criterion:
-            criteria.setdefault(criterion, {})[run.candidate.model] = None
-    found += [f"Tuned in each split for {how}: {', '.join(who)}." for how, who in criteria.items()]
+            criteria.setdefault(criterion_words(criterion), []).append(contest.name(run))
+    for how, who in criteria.items():
+        found.append(f"Tuned in each split for {how}: {joined(map(in_sentence, who))}.")
     if lopsided := int(first.scores.iloc[:, 0].isna().sum()):
         found.append(
             f"{lopsided:,} of {n:,} test sets have only one outcome, and are left out of the "
@@ -121,13 +167,13 @@ def notes(runs: Sequence[Resamples]) -> list[str]:
         found.append("One split has no interval over splits.")
         if first.cutoffs[0] is not None:
             found[-1] += " representative() gives DeLong's."
-    if settings := _left_out_groups(runs):
-        found += settings.differences()
+    if groups := contest.left_out_groups:
+        found += groups.differences()
     found += _unseen_notes(runs)
     for run in runs:
         if cautions := [each[0] for fit in run.pipelines if (each := fit.model.cautions())]:
             commonest = Counter(cautions).most_common(1)[0][0]
-            found.append(f"{run.candidate}, in {len(cautions):,} of {n:,} splits. {commonest}")
+            found.append(f"{contest.name(run)}, in {len(cautions):,} of {n:,} splits. {commonest}")
     return found
 
 
@@ -140,66 +186,46 @@ def _unseen_notes(runs: Sequence[Resamples]) -> list[str]:
                 name, known = run.frame.columns[j].name, run.frame.columns[j].levels or ()
                 levels.setdefault(name, {}).update(dict.fromkeys(known[code] for code in codes))
                 splits.setdefault(name, set()).add(position)
+    labels = runs[0].frame.codebook
     return [
-        f"In {len(splits[name]):,} of {len(runs[0].seeds):,} splits a level of {name!r} "
-        f"({quoted(levels[name])}) is only among the test rows, which are predicted as if they had "
-        "the commonest level. Merge rare levels."
+        f"In {len(splits[name]):,} of {len(runs[0].seeds):,} splits a level of "
+        f"{labels.variable(name)!r} ({quoted(labels.level(name, x) for x in levels[name])}) is "
+        "only among the test rows, which are predicted as if they had the commonest level. Merge "
+        "rare levels."
         for name in levels
     ]
 
 
-def plots(runs: Sequence[Resamples], matching: Matching) -> dict[str, Plot]:
-    """Return the figures that need only the stored predictions."""
-    first, n = runs[0], len(runs)
-    caption = "Each split's score in grey, and their mean with Nadeau and Bengio's interval."
-    found = {"performance": Plot(drawing(_performance, runs), caption, (6.0, 1.1 + 0.36 * n))}
-    if isinstance(first.plan.splitter, LeaveOut) and len(first.plan.splits) <= _MOST_SETTINGS:
-        plot = forest_plot(len(first.plan.splits))
-        found["forest"] = replace(plot, draw=drawing(_diagnosed, "forest", _by, plot, matching))
-    judged = judged_rows(first.frame, first.plan.tested)
-    predictions, kinds = np.concatenate(first.predictions), dict[str, tuple[Any, Plot]]()
-    if not judged.outcome.varies(judged.y):
-        return found
-    if first.cutoffs[0] is not None and judged.weights is None:
-        kinds |= {kind: (roc_curves, plot) for kind, plot in roc_plots(n).items()}
-        kinds["calibration"] = pooled.pooled_calibration, pooled.calibration_plot(n)
-    elif pairs := judged.paired(predictions):
-        kinds["calibration"] = pooled.pooled_calibration, curves_plot(n * len(pairs))
-    if judged.has_risks(predictions):
-        caption = "Net benefit in the test sets, against treating all or none."
-        kinds["decision_curve"] = (
-            pooled.pooled_decision_curve,
-            Plot(net_benefit, caption, (6.6, 4.2)),
+def measuring_steps(contest: Contest) -> list[Step]:
+    """Say how performance was measured, and the models compared."""
+    best, plan, outcome = contest.best, contest.best.plan, contest.best.frame.outcome
+    averaged = joined(measure_name(each.name) for each in outcome.metrics)
+    steps = [Step(f"The {averaged} were measured in the test set.")]
+    if len(plan.splits) > 1:
+        sentence = (
+            f"The {averaged} were averaged over the test sets, with corrected resampled t "
+            "intervals that gave no credit for repeats."
         )
-    for kind, (diagnose, plot) in kinds.items():
-        found[kind] = replace(plot, draw=drawing(_diagnosed, kind, diagnose, plot, matching))
-    return found
-
-
-def _by(runs: Sequence[Resamples]) -> ByGroup:
-    return by_groups(performance.best(runs), None)
-
-
-def _diagnosed(
-    ax: Any,
-    kind: str,
-    diagnose: Callable[[list[Resamples]], Any],
-    plot: Plot,
-    matching: Matching,
-    *,
-    model: str | None = None,
-    formula: str | None = None,
-    **options: Any,
-) -> None:
-    result = diagnose(matching(model, formula))
-    result.plots().get(kind, plot).draw(result, ax, **options)
-
-
-def _performance(ax: Any, runs: Sequence[Resamples], *, metric: str | None = None) -> None:
-    measure, plan = runs[0].frame.outcome.metric(metric), runs[0].plan
-    scores = pd.DataFrame({str(each.candidate): each.measured(measure) for each in runs})
-    means = pd.DataFrame(plan.averaged(own, measure) for _, own in scores.items())
-    label = f"{capitalised(measure.title)} ({100 * plan.level:g}% CI)"
-    if plan.test_cutoff and measure.needs_cutoff:
-        label += ", optimistic"
-    comparisons.performance(ax, means, scores, label, measure.chance)
+        steps = [Step(sentence, [cite.NADEAU_2003])]
+    if plan.test_cutoff:
+        steps.append(
+            Step(f"The cutoff was chosen by {CUTOFF_WORDS[plan.test_cutoff]} in each test set.")
+        )
+    elif best.cutoffs[0] is not None and not best.pipelines[0].decision.rule:
+        steps.append(Step(f"A risk of {best.cutoffs[0]:g} or more counted as positive."))
+    if whole := joined(measure_name(each.name) for each in outcome.pooled_metrics):
+        sources = [] if isinstance(outcome, Graded) else [cite.VAN_CALSTER_2016]
+        steps.append(Step(f"The {whole} came from the pooled test predictions.", sources))
+    sentence = (
+        "Performance was tested against chance by a score test of the outcome on the ranks of the "
+        "test predictions"
+    )
+    sentence += ", its variance doubled for the overlap of splits" if len(plan.splits) > 1 else ""
+    if contest.n_tried > 1:
+        sentence += f", with Bonferroni's correction for {contest.n_tried} models"
+    steps.append(Step(f"{sentence}."))
+    if len(contest.runs) > 1 and len(plan.splits) > 1:
+        holm = ", with Holm's correction" if len(contest.runs) > 2 else ""
+        how = f"by paired corrected t tests of the {contest.metric.title}{holm}"
+        steps.append(Step(f"Models were compared {how}."))
+    return steps + (groups.methods() if (groups := contest.left_out_groups) else [])

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.errors import FitError, quoted
+from pyrheum.core.errors import FitError
 from pyrheum.core.parallel import stop_if_cancelled
 from pyrheum.formula.design import Design
 from pyrheum.formula.parsing import Formula
@@ -152,11 +152,6 @@ class Pipeline:
                 yield self.predict_filled(stacked).reshape(shape)
                 stacked[:, group] = np.tile(filled[:, group], (len(orders), 1))
 
-    def step_notes(self) -> list[str]:
-        """Say what was done to the predictors before the estimator saw them."""
-        note = f"The predictors kept are {quoted(self.features.kept, most=30)}."
-        return [note] if self.features.is_narrowed else []
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MemberPredictions(Features):
@@ -210,7 +205,3 @@ class StackedPipeline(Pipeline):
         for answers in zip(*members, strict=True):
             x = np.column_stack([each.ravel() for each in answers])
             yield self.predict_inputs(x).reshape(orders.shape)
-
-    def step_notes(self) -> list[str]:
-        members = quoted(self.features.terms, most=20)
-        return [*super().step_notes(), f"The terms are the probabilities from {members}."]

@@ -92,6 +92,6 @@ def advice(tests: pd.DataFrame) -> str:
     method = tests["method"][~(tests["p_refit"] < _SIGNIFICANT)].iloc[0]
     choice = "keeps the model as it was" if method == "none" else f"chooses {method!r}"
     return (
-        "p_value tests each method of updating against the one before, and p_refit a refit against "
-        f"it. The closed test, at 5%, {choice}."
+        "Each method of updating is tested against the one before, and against a refit. "
+        f"The closed test, at 5%, {choice}."
     )

@@ -24,7 +24,7 @@ def texts(result, kind, **options):
     figure = Figure()
     ax = result.plots()[kind].on(figure, result, **options)
     figure.draw_without_rendering()
-    legend = ax.get_legend().get_texts() if ax.get_legend() else []
+    legend = [box.get_title(), *box.get_texts()] if (box := ax.get_legend()) else []
     return [text.get_text() for text in (ax.title, *legend, *ax.get_yticklabels())]
 
 
@@ -45,12 +45,12 @@ def test_a_validations_own_figures_fit_nothing_and_pick_a_model(result, kind, mo
     monkeypatch.delattr(resamples, "train")
     shown = " ".join(texts(result, kind, model="forest"))
     assert "forest" in shown
-    assert "logistic" not in shown
+    assert "logistic" not in shown.lower()
 
 
 def test_figures_show_the_leading_predictors(result):
     shown = texts(result.importance("logistic"), "importance", top=1)
-    assert shown == ["logistic: top 1 of 4 predictors", "crp"]
+    assert shown == ["Logistic regression: top 1 of 4 predictors", "crp"]
 
 
 def test_leaving_one_out_still_has_a_roc_figure(one_at_a_time):

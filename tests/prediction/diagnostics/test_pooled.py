@@ -36,4 +36,4 @@ def test_net_benefit_is_per_prediction(simulated):
     expected = ((treated == "flare").sum() - (treated == "well").sum() / 4) / (4 * 45)
     found = result.decision_curve(thresholds=[0.2])
     assert found.tidy().net_benefit.item() == pytest.approx(expected)
-    assert "'flare'" in found.headline()
+    assert "for y: flare" in found.headline()

@@ -111,7 +111,7 @@ def test_leaving_out_regions_shows_what_the_pooled_slope_hides():
     )
     assert regions.random_effects().iloc[0, 1:].tolist() == pytest.approx(list(expected))
     labels = [text.get_text() for text in result.plot("forest", metric="slope").get_yticklabels()]
-    assert labels == ["0", "1", "2", "3", "Mean", "A new setting"]
+    assert labels == ["0", "1", "2", "3", "Mean", "A new group"]
 
 
 def test_regions_that_are_alike_are_seldom_said_to_differ():

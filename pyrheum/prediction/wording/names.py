@@ -1,0 +1,198 @@
+"""What a reader calls a model, its outcome, its predictors and their values."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+from pyrheum.core.codebook import Codebook
+from pyrheum.core.prose import capitalised, joined
+from pyrheum.data.levels import level_name
+from pyrheum.formula.term_words import (
+    Choices,
+    condition_words,
+    frame_words,
+    term_words,
+    variable_words,
+    whole_term_words,
+)
+from pyrheum.formula.variables import Variable
+from pyrheum.prediction.model_frame import ModelFrame
+from pyrheum.prediction.models.adapter import Adapter
+from pyrheum.prediction.outcomes.binary import Binary
+from pyrheum.prediction.outcomes.ordered_levels import Graded
+from pyrheum.prediction.outcomes.outcome import Outcome
+from pyrheum.prediction.outcomes.time_to_event import TimeToEvent
+from pyrheum.prediction.training.pipeline import Pipeline
+from pyrheum.prediction.training.resamples import Resamples
+
+# The first words of models' names that lose their capital in a sentence, as Cox does not.
+_COMMON_WORDS = ("Elastic-net", "Gradient", "K-nearest", "Lasso", "Linear", "Logistic", "Naive")
+_COMMON_WORDS += ("Proportional", "Random", "Ridge", "Stacked", "Support")
+
+
+def model_name(model: Adapter) -> str:
+    """Name a kind of model, without its size."""
+    return "Stacked model" if model.stacks else capitalised(model.title.partition(" (")[0])
+
+
+def in_sentence(name: str) -> str:
+    """Write a model's name as it stands after a sentence's first word."""
+    return name[0].lower() + name[1:] if name.partition(" ")[0] in _COMMON_WORDS else name
+
+
+def _own_name(given: str, model: Adapter) -> str:
+    """Keep a name that the user made up."""
+    return model_name(model) if given in (model.name, type(model.estimator).__name__) else given
+
+
+def candidate_names(runs: Sequence[Resamples]) -> dict[str, str]:
+    """Name a validation's candidates, by their names in ``tidy()``."""
+    names = {}
+    for run in runs:
+        formula, model = run.candidate
+        name = _own_name(model, run.pipelines[0].model)
+        names[str(run.candidate)] = f"{name} ({formula})" if formula else name
+    uses = Counter(names.values())
+    return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
+
+
+def some(words: Sequence[str], most: int = 6) -> str:
+    """List the first few of some words."""
+    rest = [f"{len(words) - most:,} more"] if len(words) > most else []
+    return joined([*words[:most], *rest])
+
+
+@dataclass(frozen=True)
+class OutcomeWords:
+    """An outcome in the user's labels. ``variable`` is the formula's left side."""
+
+    outcome: Outcome
+    variable: Variable
+    codebook: Codebook
+
+    @classmethod
+    def of(cls, frame: ModelFrame) -> Self:
+        return cls(frame.outcome, frame.formula.outcome, frame.codebook)
+
+    @property
+    def name(self) -> str:
+        """What is predicted: "Flare", "Outcome: Poor" or "Death by 52 (Weeks)"."""
+        outcome, codebook = self.outcome, self.codebook
+        if isinstance(outcome, Binary):
+            yes_no = set(outcome.labels) == {0, 1}
+            return condition_words(self.variable, outcome.labels[1], codebook, yes_no=yes_no)
+        if not isinstance(outcome, TimeToEvent):
+            return variable_words(self.variable, codebook)
+        *_, time, status = self.variable.arguments
+        yes_no = {*outcome.labels, *outcome.censored} <= {0, 1}
+        event = condition_words(status, outcome.labels[0], codebook, yes_no=yes_no)
+        if outcome.at is None:
+            return f"time to {event}"
+        return f"{event} by {outcome.at:g} ({variable_words(time, codebook)})"
+
+    def level(self, label: Any) -> str:
+        """Word one of the outcome's classes or levels."""
+        name = self.variable.columns[0] if not self.variable.compares else ""
+        return self.codebook.level(name, label, yes_no=set(self.outcome.labels) == {0, 1})
+
+    @property
+    def levels(self) -> dict[str, str]:
+        """The words for each level, by the name that tables give it."""
+        return {level_name(label): self.level(label) for label in self.outcome.labels}
+
+    @property
+    def prediction(self) -> str:
+        """What ``Outcome.main`` gives, as it stands in a sentence."""
+        outcome = self.outcome
+        if isinstance(outcome, Graded):
+            return f"probability of {self.name}: {self.level(outcome.labels[-1])}"
+        if isinstance(outcome, TimeToEvent):
+            return "log hazard ratio" if outcome.at is None else f"risk of {self.name}"
+        return f"{'probability of' if isinstance(outcome, Binary) else 'predicted'} {self.name}"
+
+    @property
+    def predictions(self) -> str:
+        """What the model gives, as a sentence's subject."""
+        is_number = self.outcome.main_column == "predicted"
+        return "The predictions" if is_number else "The predicted risks"
+
+
+@dataclass(frozen=True, eq=False)
+class ModelWords:
+    """A pipeline in the user's labels."""
+
+    pipeline: Pipeline
+    declared: Codebook
+    choices: Choices = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return model_name(self.pipeline.model)
+
+    @property
+    def outcome(self) -> OutcomeWords:
+        pipeline = self.pipeline
+        return OutcomeWords(pipeline.model.outcome, pipeline.formula.outcome, self.declared)
+
+    @property
+    def about(self) -> str:
+        """The model and its outcome, for a headline."""
+        return f"{in_sentence(self.name)} for {self.outcome.name}"
+
+    @cached_property
+    def _indicators(self) -> dict[str, str]:
+        """The column that each missing indicator flags."""
+        features = self.pipeline.features
+        sources, n = features.sources, len(features.columns)
+        places = range(len(sources)) if self.pipeline.members else features.used
+        return {
+            column.name: features.columns[sources[j]].name
+            for j, column in zip(places, features.design.columns, strict=True)
+            if j >= n
+        }
+
+    @cached_property
+    def codebook(self) -> Codebook:
+        """The declared labels, and one for each missing indicator."""
+        flags = self._indicators.items()
+        return self.declared | Codebook(
+            {flag: f"{self.declared.variable(source)} missing" for flag, source in flags}
+        )
+
+    @cached_property
+    def _levels(self) -> dict[str, tuple[Any, ...] | None]:
+        return {column.name: column.levels for column in self.pipeline.features.columns}
+
+    def is_yes_no(self, name: str) -> bool:
+        """Say whether a column has only 0 and 1."""
+        values = self._levels.get(name) or self.choices.get(name, ())
+        return set(values) == {0, 1} or name in self._indicators
+
+    def value(self, name: str, value: Any) -> str:
+        """Word a predictor's level or number."""
+        return self.codebook.level(name, value, yes_no=self.is_yes_no(name))
+
+    @cached_property
+    def terms(self) -> dict[str, str]:
+        """The words for each ``term`` of the model's ``tidy()``."""
+        pipeline, features, outcome = self.pipeline, self.pipeline.features, self.outcome
+        if pipeline.members:
+            words = [_own_name(name, each.model) for name, each in pipeline.members.items()]
+        elif features.takes == "variables":
+            words = frame_words(features.design, self.codebook)
+        else:
+            words = term_words(features.design, self.codebook, self.choices)
+        thresholds = {
+            f"{low}|{high}": f"Threshold from {outcome.levels[low]} to {outcome.levels[high]}"
+            for low, high in pairwise(outcome.levels)
+        }
+        own = dict(zip(features.terms, words, strict=True))
+        return {"(Intercept)": "Intercept"} | thresholds | own
+
+    @cached_property
+    def whole_terms(self) -> dict[str, str]:
+        """The words for each term of the formula, with a factor's levels taken together."""
+        return whole_term_words(self.pipeline.formula, self.codebook)

@@ -1,0 +1,178 @@
+"""The patients, the steps round an estimator, and the splits, for a methods paragraph."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pyrheum.core import references as cite
+from pyrheum.core.account import Step, Topic
+from pyrheum.core.codebook import Codebook
+from pyrheum.core.errors import counted
+from pyrheum.core.prose import joined, percent_text
+from pyrheum.formula.parsing import Formula
+from pyrheum.formula.term_words import whole_term_words
+from pyrheum.prediction.model_frame import ModelFrame
+from pyrheum.prediction.outcomes.binary import Binary
+from pyrheum.prediction.training.pipeline import Pipeline
+from pyrheum.prediction.training.resamples import Resamples
+from pyrheum.prediction.training.splits import LeaveOut, Splitter
+from pyrheum.prediction.wording.estimator_steps import draws_at_random, estimator_steps
+from pyrheum.prediction.wording.names import OutcomeWords, in_sentence, model_name, some
+from pyrheum.stats.measure_words import CUTOFF_WORDS
+
+FILLED = {
+    "median": "the training median, or the commonest level",
+    "indicator": "the training median, or the commonest level, and flagged",
+    "knn": "the five nearest training rows",
+    "mice": "chained regressions on the other predictors",
+}
+_MOST_NAMED = 20  # Predictors. More belong in a table.
+_INNER = "stratified 5-fold cross-validation"
+
+
+def splits_words(splitter: Splitter, codebook: Codebook) -> str:
+    """Word a way of splitting."""
+    if isinstance(splitter, LeaveOut):
+        return f"leaving out each {codebook.variable(splitter.columns[0])}"
+    return str(splitter)
+
+
+def split_names(run: Resamples) -> list[Any]:
+    """Return the splits' numbers, or the labels of the trials that they left out."""
+    splitter, names = run.plan.splitter, run.plan.names.tolist()
+    if not isinstance(splitter, LeaveOut):
+        return list(names)
+    return [run.frame.codebook.level(splitter.columns[0], name) for name in names]
+
+
+def size_words(frame: ModelFrame) -> str:
+    """Count the events, rows and patients."""
+    of = f" of {frame.n_patients:,} patients" if frame.n_patients < len(frame) else ""
+    return frame.outcome.size(len(frame), frame.counts) + of
+
+
+def rows_step(frame: ModelFrame) -> Step:
+    """Say which rows were used."""
+    outcome = OutcomeWords.of(frame).name
+    reasons = [f"{counted(n, 'row')} where {x}" for x, n in frame.left_out.value_counts().items()]
+    after = f", after leaving out {joined(reasons)}" if reasons else ""
+    return Step(f'The analysis of "{outcome}" had {size_words(frame)}{after}.')
+
+
+def predictors_step(
+    formula: Formula, outcome: OutcomeWords, codebook: Codebook, name: str = ""
+) -> Step:
+    """List a formula's terms. Where words lose its knots or roles, quote it too."""
+    terms = list(whole_term_words(formula, codebook).values())
+    sentence = f'The predictors of "{outcome.name}"' + (f' in the set "{name}"' if name else "")
+    sentence += f" were {some(terms, _MOST_NAMED) or 'none'}"
+    if any(each.tree for each in formula.right_side) or not formula.intercept:
+        sentence += f" (in R's notation, {' '.join(formula.text.split())})"
+    return Step(f"{sentence}.")
+
+
+def has_gaps(frame: ModelFrame) -> bool:
+    """Say whether there was anything to impute."""
+    return bool(np.isnan(frame.values).any())
+
+
+def preparation_steps(
+    pipeline: Pipeline, options: Mapping[str, Any], codebook: Codebook, *, gaps: bool
+) -> list[Step]:
+    """Describe weighting, imputation and selection. ``options`` are a result's settings."""
+    steps, imputer = [], pipeline.features.imputer
+
+    def named(option: str) -> str:
+        return joined(map(codebook.variable, options[option]))
+
+    if options.get("weights"):
+        steps.append(Step(f"Rows were weighted by {codebook.variable(options['weights'])}."))
+    if imputer and gaps:
+        sentence = f"Missing predictor values were filled in from {FILLED[imputer.method]}"
+        sentence += f", helped by {named('auxiliary')}" if options.get("auxiliary") else ""
+        if options.get("indicate"):
+            sentence += f", with an indicator of missingness for {named('indicate')}"
+        steps.append(
+            Step(f"{sentence}.", [cite.VAN_BUUREN_2011] if imputer.method == "mice" else [])
+        )
+    if pipeline.pooling:
+        sentence = (
+            f"Coefficients were pooled by Rubin's rules over {pipeline.pooling.imputations} "
+            "imputations that also used the outcome."
+        )
+        steps.append(Step(sentence, [cite.RUBIN_1987]))
+    if share := options.get("drop_rare"):
+        rare = f"whose rarer value was in under {percent_text(share, 1).replace('.0', '')} of rows"
+        steps.append(Step(f"Binary predictors {rare} were dropped."))
+    if sizes := options.get("select"):
+        by = "the Gini importance of a random forest of 500 trees"
+        if options.get("select_by") == "permutation" or not isinstance(
+            pipeline.model.outcome, Binary
+        ):
+            by = f"permutation importance in {options.get('tune') or _INNER}"
+        kept = joined(("all" if size is None else size for size in sizes), "or")
+        kept += f", as {options['tune']} chose" if len(sizes) > 1 else ""
+        steps.append(Step(f"Predictors were ranked by {by}, and the number kept was {kept}."))
+    return steps
+
+
+def fitting_steps(
+    pipeline: Pipeline, name: str, options: Mapping[str, Any], grids: Mapping[str, Any], key: str
+) -> list[Step]:
+    """Describe any members of a stack, the estimator, its recalibration and its cutoff."""
+    steps = []
+    for member, own in pipeline.members.items():
+        steps += estimator_steps(own, model_name(own.model), grids.get(member, ()))
+    steps += estimator_steps(pipeline, name, grids.get(key, ()))
+    decision, inner = pipeline.decision, options.get("tune") or _INNER
+    if decision.recalibration:
+        whose = "Probabilities" if options.get("recalibrate") else f"Scores of {in_sentence(name)}"
+        how = f"{decision.recalibration.title} of predictions from {inner}"
+        steps.append(Step(f"{whose} were calibrated by {how}."))
+    if decision.rule:
+        sentence = (
+            f"The cutoff was chosen by {CUTOFF_WORDS[decision.rule]}, in predictions from {inner}."
+        )
+        steps.append(Step(sentence, [cite.YOUDEN_1950] if decision.rule == "youden" else []))
+    return steps
+
+
+def uses_seed(pipeline: Pipeline) -> bool:
+    """Say whether anything in the training was random."""
+    decision = pipeline.decision
+    inner = pipeline.tuning.chosen or pipeline.selected or decision.recalibration or decision.rule
+    return bool(inner or pipeline.pooling) or draws_at_random(pipeline.model)
+
+
+def training_topics(frame: ModelFrame, pipeline: Pipeline) -> set[Topic]:
+    """Return what these steps cover of the reporting guidelines, besides the model itself."""
+    topics = {Topic.MISSING_DATA} if len(frame.left_out) or has_gaps(frame) else set()
+    return topics | ({Topic.THRESHOLD} if pipeline.decision.rule else set())
+
+
+def validation_steps(
+    runs: Sequence[Resamples], names: Mapping[str, str], settings: Mapping[str, Any]
+) -> list[Step]:
+    """Describe the candidates, and how they were tested."""
+    first = runs[0]
+    frame, plan, codebook = first.frame, first.plan, first.frame.codebook
+    outcome, steps = OutcomeWords.of(frame), [rows_step(frame)]
+    for name, own in {run.candidate.formula: run.frame for run in runs}.items():
+        steps.append(predictors_step(own.formula, outcome, codebook, name))
+    gaps = any(has_gaps(run.frame) for run in runs)
+    for run in runs:
+        steps += preparation_steps(run.pipelines[0], settings, codebook, gaps=gaps)
+    for run in runs:
+        formula, key = run.candidate
+        name = names[str(run.candidate)].removesuffix(f" ({formula})")
+        grids = {each: model.settings for each, model in run.recipe.models.items()}
+        steps += fitting_steps(run.pipelines[0], name, settings, grids, key)
+    sentence = f"Performance was estimated by {splits_words(plan.splitter, codebook)}"
+    if frame.n_patients < len(frame):
+        sentence += ", keeping each patient's rows together"
+    sentence += ", with every step of fitting repeated within each training set"
+    if not isinstance(plan.splitter, LeaveOut) or any(uses_seed(x.pipelines[0]) for x in runs):
+        own = "; the models' seeds were set split by split" if "model_seeds" in settings else ""
+        sentence += f" (random seed {plan.seed}{own})"
+    return list({step.sentence: step for step in [*steps, Step(f"{sentence}.")]}.values())
