@@ -15,11 +15,11 @@ class Estimator:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the options, by name."""
-        return {name: getattr(self, name) for name in _defaults(type(self))}
+        return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
         """Change some options, and return the estimator."""
-        known = _defaults(type(self))
+        known = self._defaults()
         if unknown := [name for name in params if name not in known]:
             raise DataError(
                 f"{type(self).__name__} has no option {quoted(unknown)}; its options are "
@@ -29,8 +29,15 @@ class Estimator:
             setattr(self, name, value)
         return self
 
+    @classmethod
+    @cache
+    def _defaults(cls) -> dict[str, Any]:
+        named = Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
+        options = sorted(signature(cls).parameters.items())
+        return {name: option.default for name, option in options if option.kind in named}
+
     def __repr__(self) -> str:
-        usual = {name: repr(value) for name, value in _defaults(type(self)).items()}
+        usual = {name: repr(value) for name, value in self._defaults().items()}
         given = {name: repr(value) for name, value in self.get_params(deep=False).items()}
         changed = [f"{name}={text}" for name, text in given.items() if text != usual.get(name)]
         return f"{type(self).__name__}({', '.join(changed)})"
@@ -77,10 +84,3 @@ class Classifier(Estimator):
             from pyrheum.core.unfitted import UnfittedError
 
             raise UnfittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-
-
-@cache
-def _defaults(kind: type) -> dict[str, Any]:
-    named = Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
-    options = sorted(signature(kind).parameters.items())
-    return {name: option.default for name, option in options if option.kind in named}

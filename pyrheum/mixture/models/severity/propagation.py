@@ -132,7 +132,7 @@ def _leaves(
             for at in range(rows[d] + i, rows[d + 1], columns):
                 store(up, at, load(up, at) - top)
             store(tops, d * columns + i, top)
-    exponentiate(up, rows[n_domains])
+    exponentiate(up, int(rows[n_domains]))
 
 
 @lean_helper
