@@ -60,7 +60,7 @@ ENTER = """(patient) => {
 
 
 def risks(page, patients):
-    texts = patients.assign(smokes=patients.smokes.map({True: "TRUE", False: "FALSE"}))
+    texts = patients.assign(smokes=patients.smokes.map({True: "Yes", False: "No"}))
     rows = texts.to_dict("records")
     rows = [{k: None if pd.isna(v) else str(v) for k, v in row.items()} for row in rows]
     return [float(page.evaluate(ENTER, row)) for row in rows]
@@ -135,7 +135,7 @@ def test_it_works_by_keyboard_on_a_phone_and_flags_extrapolation(opened):
     page.get_by_label("age").fill("79")
     assert "outside" not in page.inner_text("#result")
     for text, message in [
-        ("0", "log(crp) is undefined"),
+        ("0", "log of CRP (mg/L) is undefined"),
         ("1,250", "1250 or 1.250"),
         ("<5", "number"),
     ]:
@@ -144,6 +144,95 @@ def test_it_works_by_keyboard_on_a_phone_and_flags_extrapolation(opened):
         assert page.inner_text("#risk") == ""
     page.get_by_text("Clear").press("Enter")
     page.get_by_text("Still to enter").wait_for()
+
+
+CODED = rh.declare(
+    DATA.assign(smokes=DATA.smokes.astype(int), change=DATA.crp.diff().bfill().round(1)),
+    labels={
+        "flare": "Flare",
+        "age": "Age",
+        "smokes": "Smoker",
+        "grade": "Erosions",
+        "site": "Site",
+    },
+    value_labels={"grade": {1: "None", 2: "Few", 3: "Many", 9: "Unknown"}, "site": {"south": "S"}},
+)
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (390, 844)])
+def test_codes_are_offered_under_their_declared_labels(opened, size, tmp_path):
+    model = rh.fit("flare ~ age + smokes + grade + site", CODED)
+    rh.save(model, tmp_path / "model.json")
+    page = opened(rh.load(tmp_path / "model.json"), labels={"age": "Age (years)"})
+    page.set_viewport_size(dict(zip(["width", "height"], size, strict=True)))
+    offered = [x.locator("option").all_inner_texts()[1:] for x in page.locator("select").all()]
+    assert offered[:2] == [["No", "Yes"], ["None", "Few", "Many"]]
+    page.get_by_label("Age (years)").fill("50")
+    for label, choice in ("Smoker", "Yes"), ("Erosions", "Many"), ("Site", "S"):
+        page.get_by_label(label).select_option(label=choice)
+    expected = model.predict_proba({"age": 50, "smokes": 1, "grade": 3, "site": "south"})[0]
+    assert page.inner_text("#result").split("\n")[0] == "Estimated probability of Flare"
+    assert page.inner_text("#risk") == f"{expected:.1%}"
+    box = page.locator("#risk").bounding_box()
+    assert box["y"] + box["height"] <= size[1]
+    assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
+    page.set_viewport_size({"width": 320, "height": 640})
+
+
+def answered(page, label, text):
+    """Return whether there is an estimate, and what the page says under the field."""
+    field = page.get_by_label(label)
+    field.fill(text)
+    flag = page.inner_text("#" + field.get_attribute("id").replace("field", "flag"))
+    return page.inner_text("#risk") != "", flag
+
+
+def test_an_impossible_value_gets_no_estimate_but_an_unusual_one_a_warning(opened):
+    model = rh.fit("flare ~ age + change", CODED)
+    assert model.ranges["age"] == (30, 79)  # So 49 either side of that is merely unusual.
+    page = opened(model)
+    page.get_by_label("change").fill("\N{MINUS SIGN}3")
+    for text, has_risk, words in [
+        ("-25", False, "cannot be negative"),
+        ("128", True, "Outside the training range"),
+        ("129", False, "Too far outside"),
+        ("18", True, "Outside the training range"),
+    ]:
+        found, flag = answered(page, "Age", text)
+        assert (found, words in flag) == (has_risk, True)
+    assert answered(page, "Age", "45.5") == (True, "")
+    assert not answered(page, "change", "-1000")[0]
+    assert "No estimate until you correct: change" in page.inner_text("#result")
+
+
+def test_the_authors_limits_replace_the_models(opened):
+    model = rh.fit("flare ~ age + smokes", CODED)
+    page = opened(model, limits={"age": (18, 140), "smokes": (None, None)})
+    page.get_by_label("Smoker").fill("-0.5")
+    assert answered(page, "Age", "135")[0]
+    assert answered(page, "Age", "17") == (False, "Not possible: this must be at least 18.")
+
+
+def test_a_published_model_takes_no_negative_value_until_its_author_allows_it(opened):
+    slopes = {"(Intercept)": 0.0, "age": 0.01, "change": 0.5, "smokes": 1.0}
+    model = rh.published_model("flare ~ age + change + smokes", slopes)
+    options = {"limits": {"change": (-9, 9)}, "value_labels": {"smokes": {0: "No", 1: "Yes"}}}
+    with pytest.warns(UserWarning, match="no training range for 'age', so"):
+        page = opened(model, **options)
+    page.get_by_label("change").fill("-2")
+    page.get_by_label("smokes").select_option(label="Yes")
+    assert answered(page, "age", "-25") == (False, "This page takes no negative value here.")
+    assert answered(page, "age", "50") == (True, "")
+    assert page.inner_text("#risk") == f"{expit(0.5):.1%}"
+
+
+def test_the_page_says_what_validation_found(opened):
+    def text(formula):
+        return opened(rh.validate(formula, DATA, splits=rh.kfold(5)).refit()).inner_text("body")
+
+    assert "did not beat chance" in text("flare ~ grade")
+    assert "Validated by stratified 5-fold cross-validation, it had AUC" in text("flare ~ crp")
+    assert "no record of a validation" in opened(rh.fit("flare ~ crp", DATA)).inner_text("body")
 
 
 def test_labels_stay_text(opened):
@@ -161,6 +250,12 @@ def test_labels_stay_text(opened):
         ("I(2 * ns(age, 2))", "logistic", {}, r"cannot compute I\(2.*arithmetic on a spline"),
         ("log(age) + scale(crp, age)", "logistic", {}, "where a fixed number is expected"),
         ("crp", "logistic", {"labels": {"CRP": "x"}}, "labels names 'CRP', but the predictors"),
+        ("crp", "logistic", {"limits": {"crp": (9, 1)}}, "lowest and its highest possible"),
+        ("crp", "logistic", {"limits": {"crp": 5}}, "lowest and its highest possible"),
+        ("crp", "logistic", {"limits": [0, 9]}, "limits must be a dict by column"),
+        ("site", "logistic", {"limits": {"site": (0, 1)}}, "'site' is a choice of levels"),
+        ("site", "logistic", {"value_labels": {"site": {"west": "W"}}}, "has 'west' for 'site'"),
+        ("crp", "logistic", {"value_labels": {"crp": {"low": "L"}}}, "whose values are numbers"),
     ],
 )
 def test_what_it_cannot_compute_is_refused(terms, model, options, message, tmp_path):

@@ -121,6 +121,7 @@ function prediction(entries) {
 function entryOf(field, text, absent) {
   if (absent) return { state: "absent", value: field.fill };
   if (!text) return { state: "empty" };
+  if (field.options.length) return { state: "given", value: Number(text) };
   if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) {
     const flag = `Write ${text.replace(",", "")} or ${text.replace(",", ".")}.`;
     return { state: "invalid", flag };
@@ -129,6 +130,8 @@ function entryOf(field, text, absent) {
   if (!/^[\d.,eE+-]+$/.test(text) || !Number.isFinite(value)) {
     return { state: "invalid", flag: "Enter a number, such as 12.5." };
   }
+  const refusal = field.refusals.find(({ below, above }) => value < below || value > above);
+  if (refusal) return { state: "invalid", flag: refusal.reason };
   if (field.range && (value < field.range[0] || value > field.range[1])) {
     return { state: "outside", value, flag: "Outside the training range. Check the value and its unit." };
   }
@@ -150,7 +153,8 @@ function update() {
   const entries = model.fields.map((field, i) => {
     const input = element(`field-${i}`);
     input.disabled = Boolean(element(`absent-${i}`)?.checked);
-    const entry = entryOf(field, input.value.trim(), input.disabled);
+    const text = input.value.trim().replace("\u2212", "-"); // A minus sign, as pasted from a paper.
+    const entry = entryOf(field, text, input.disabled);
     input.setAttribute("aria-invalid", entry.state === "invalid");
     element(`flag-${i}`).textContent = entry.flag ?? "";
     return entry;
@@ -161,7 +165,7 @@ function update() {
     return names.length ? `${lead}: ${names.slice(0, 3).join(", ")}${rest}. ` : "";
   };
   let risk = null;
-  let needed = listed("invalid", "To correct") + listed("empty", "Still to enter");
+  let needed = listed("invalid", "No estimate until you correct") + listed("empty", "Still to enter");
   try {
     if (!needed) risk = prediction(entries);
   } catch (error) {
