@@ -1,5 +1,6 @@
 """What ``cross_check`` returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,7 +8,10 @@ import numpy as np
 import pandas as pd
 
 import r_bridge
-from pyrheum.core.errors import DataError
+from pyrheum.core.account import Answer, Step
+from pyrheum.core.errors import DataError, quoted
+from pyrheum.core.headings import Heading
+from pyrheum.core.prose import joined
 from pyrheum.core.result import Result
 from pyrheum.io.writing import FilePath, output_path, write_files
 
@@ -78,10 +82,34 @@ class CrossCheck(Result):
         counts = {"n_quantities": len(self.table), "n_agreeing": self.table["agrees"].sum()}
         return pd.DataFrame([{"agrees": self.agrees, **counts}])
 
+    @property
+    def _other(self) -> str:
+        return "the printed numbers" if self.rerun is None else "R"
+
     def headline(self) -> str:
-        other = "the printed numbers" if self.rerun is None else "R"
-        agreeing, n = self.table["agrees"].sum(), len(self.table)
-        return f"{agreeing:,} of {n:,} quantities agree with {other}: {self.subject}"
+        return f"Check against {self._other}: {self.subject}"
+
+    def answer(self) -> Answer:
+        differing, n = self.table["quantity"][~self.table["agrees"]], len(self.table)
+        caution = f"These differ from {self._other}: {quoted(differing, 3)}."
+        return Answer(
+            f"{n - len(differing):,} of {n:,} quantities agree with {self._other}.",
+            [caution] if len(differing) else [],
+        )
+
+    def headings(self) -> Mapping[str, Heading]:
+        plain = ["quantity", "published", "printed", "difference", "agrees", "cause"]
+        return {name: Heading(name.capitalize()) for name in [*plain, "software", "version"]} | {
+            "python": Heading("pyrheum"),
+            "r": Heading("R"),
+            "tolerance": Heading("Tolerance", "the greatest difference that counts as agreement"),
+        }
+
+    def methods(self) -> list[Step]:
+        if self.rerun is None:
+            return [Step("The results were compared with published numbers.")]
+        used = joined(f"{name} {x}" for name, x in self.versions.items() if name != "pyrheum")
+        return [Step(f"The results were checked against {used}.")]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Return the comparison, any disagreements first, and the versions."""

@@ -41,7 +41,7 @@ def test_the_script_prints_the_same_table_with_only_r(kind, tmp_path):
     )
     assert done.returncode == (kind == "disagreeing") == (not check), done.stderr
     printed = " ".join(done.stdout.split())
-    assert printed.startswith(" ".join(check.headline().split()))
+    assert printed.startswith(f"{check.answer().conclusion[:-1]}: {check.subject}")
     for row in check.tables()["Comparison"].itertuples(index=False):
         assert " ".join(" ".join(map(str, row[:6])).lower().split()) in printed.lower()
 
