@@ -1,0 +1,182 @@
+"""Every result speaks in the user's labels, and says what was really done."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+import pyrheum as rh
+from pyrheum.core.account import Topic
+from tests.prediction.courses import courses
+
+NAMES = {"crp": "c_rp", "dose": "do_se", "site": "si_te", "age": "a_ge", "stopped": "stop_ped"}
+NAMES |= {"weeks": "wee_ks", "eular": "eu_lar", "change": "chan_ge"}
+LABELS = {code: name.upper() for name, code in NAMES.items()}
+
+
+def labelled(seed):
+    table = courses(240, seed).rename(columns=NAMES).drop(columns="reason")
+    table["si_te"], table["smo_ke"] = "s_" + table["si_te"], table.index % 2
+    table["ga_ps"] = table["a_ge"].mask(table.index % 7 == 0)
+    table["eu_lar"] += "_x"
+    return rh.declare(
+        table,
+        order={"eu_lar": ["none_x", "moderate_x", "good_x"]},
+        labels=LABELS | {"smo_ke": "Smoker", "ga_ps": "Albumin"},
+        value_labels={
+            "si_te": {"s_a": "Leeds", "s_b": "Bath", "s_c": "Hull"},
+            "eu_lar": {"none_x": "None", "moderate_x": "Moderate", "good_x": "Good"},
+        },
+    )
+
+
+DATA, OTHERS = labelled(1), labelled(2)
+TERMS = "c_rp + do_se + si_te + smo_ke"
+FOLDS = {"splits": rh.kfold(3), "n_jobs": 1}
+
+
+def validations():
+    models = ["logistic", "naive_bayes", rh.RandomForest(ntree=10)]
+    options = {"tune": rh.kfold(2), "select": 3, "missing": "indicator", "n_jobs": 1}
+    found = rh.validate(
+        f"stop_ped ~ {TERMS} + ga_ps", DATA, models, splits=rh.holdout(times=3), **options
+    )
+    yield from (found, found.roc_curves(), found.calibration(), found.decision_curve())
+    yield from (found.representative(), found.by_group("si_te"))
+    one = rh.validate("stop_ped ~ c_rp + do_se + smo_ke", DATA, splits=rh.leave_out("si_te"))
+    yield from (one, one.importance(), one.shap(rows=30), one.reduced(sizes=1, n_jobs=1))
+    yield from (one.learning_curve(n_jobs=1), one.missing_sensitivity(repeats=1, n_jobs=1))
+
+
+def regressions():
+    model = rh.fit(
+        "stop_ped ~ rcs(c_rp, 3) + log(a_ge) + si_te * smo_ke + ga_ps", DATA, missing="indicator"
+    )
+    yield from (model, model.anova(), model.effects(), model.curves(), model.univariable())
+    model = rh.fit(f"stop_ped ~ {TERMS}", DATA)
+    yield from (
+        model.points(),
+        model.optimism(times=5),
+        model.partial_dependence(),
+        model.shrunk(0.9),
+    )
+    yield from (model.evaluate(OTHERS, times=9), model.evaluate(OTHERS, by="smo_ke"))
+    yield model.update(OTHERS, "slope")
+
+
+def other_models():
+    for kind in "lda", "lasso", rh.RandomForest(ntree=9, importance=True), ["lda", "knn", "stack"]:
+        yield rh.fit(f"stop_ped ~ {TERMS}", DATA, kind, recalibrate="platt")
+
+
+def other_outcomes():
+    for outcome, at in ("Surv(wee_ks, stop_ped)", 40), ("eu_lar", None), ("chan_ge", None):
+        model, found = (
+            rh.fit(f"{outcome} ~ {TERMS}", DATA, at=at),
+            rh.validate(f"{outcome} ~ {TERMS}", DATA, at=at, **FOLDS),
+        )
+        yield from (
+            model,
+            found,
+            found.calibration(),
+            model.evaluate(OTHERS),
+            model.optimism(times=4),
+        )
+        yield from [model.assumptions()] if outcome != "chan_ge" else []
+
+
+def statistics():
+    curves = [rh.roc(DATA["stop_ped"], DATA[name]) for name in ("c_rp", "a_ge")]
+    yield from (curves[0], rh.roc_test(*curves), curves[0].confusion("youden", prevalence=0.1))
+    risks = (DATA[["c_rp", "a_ge"]].rank() - 0.5) / len(DATA)
+    risks.attrs = DATA.attrs
+    yield from (rh.calibration(DATA["stop_ped"], risks), rh.decision_curve(DATA["stop_ped"], risks))
+    yield rh.sample_size("validation", prevalence=0.2, auc=0.7, threshold=0.2)
+    yield rh.sample_size(parameters=9, rate=0.1, at=2, follow_up=2, r_squared=0.1)
+
+
+@pytest.mark.parametrize(
+    "kind", [validations, regressions, other_models, other_outcomes, statistics]
+)
+def test_no_code_reaches_a_reader(kind):
+    for result in kind():
+        answer = result.answer()
+        texts = [result.headline(), answer.conclusion, *answer.details]
+        texts += [re.sub(r"\(in R's notation.*", "", step.sentence) for step in result.methods()]
+        for table in result.displayed(100):
+            texts += [table.caption, *table.header, *table.key, *np.ravel(table.rows)]
+            assert len(table.header) <= 8
+        for plot in result.plots().values():
+            plot.on(figure := Figure(), result)
+            texts += [plot.caption, *(each.get_text() for each in figure.findobj(Text))]
+        coded = [text for text in texts if re.search(r"\w_\w|\bTRUE\b|\bnan\b|is\.na", text)]
+        assert not coded, result.headline()
+        assert len(answer.conclusion) < 160
+        assert len(" ".join(answer.sentences())) < 900
+
+
+def test_a_models_file_keeps_its_own_labels_and_tidy_keeps_rs_names(tmp_path):
+    model = rh.fit("stop_ped ~ si_te + smo_ke + ga_ps", DATA, missing="indicator")
+    rh.save(model, tmp_path / "model.json")
+    assert "DOSE" not in (tmp_path / "model.json").read_text()
+    loaded = rh.load(tmp_path / "model.json")
+    sites = ["SITE: Bath (vs Leeds)", "SITE: Hull (vs Leeds)"]
+    words = ["Intercept", *sites, "Smoker", "Albumin", "Albumin missing"]
+    assert next(iter(loaded.tables().values())).term.tolist() == words
+    assert loaded.tidy().term.tolist()[1:4] == ["si_tes_b", "si_tes_c", "smo_ke"]
+    assert loaded.answer() == model.answer()
+
+
+def test_a_fit_says_that_its_performance_is_unknown_and_its_events_few():
+    model = rh.fit(f"stop_ped ~ {TERMS}", DATA)
+    answer, row = model.answer(), model.tidy().set_index("term").loc["c_rp"]
+    assert "is unknown from this fit" in answer.conclusion
+    assert answer.details[0].startswith(f"CRP: odds ratio {row.odds_ratio:.2f} (95% CI")
+    needed = rh.sample_size(parameters=5, prevalence=model.n_events / 240, nagelkerke=0.15).n
+    (found,) = re.findall(r"Too few events: .* 5 parameters needs about (\d+)", answer.cautions[0])
+    assert int(found) == pytest.approx(needed, rel=0.01)
+    assert "no clear association" in rh.fit("stop_ped ~ si_te + smo_ke", DATA).answer().conclusion
+
+
+def test_methods_have_the_settings_that_played_a_part_and_no_others():
+    def methods(result):
+        return " ".join(step.sentence for step in result.methods())
+
+    plain = rh.fit(f"stop_ped ~ {TERMS}", DATA, missing="median", seed=77)
+    assert not re.search("77|seed|Missing|cutoff", methods(plain))
+    assert Topic.FULL_MODEL in plain.topics()
+    assert Topic.FULL_MODEL not in rh.fit("stop_ped ~ rcs(c_rp, 3)", DATA).topics()
+    options = {"tune": rh.kfold(2), "grids": {"knn": {"n_neighbors": [7, 21]}}, "cutoff": "youden"}
+    tuned = rh.validate(
+        "stop_ped ~ c_rp + ga_ps", DATA, "knn", missing="knn", seed=77, **options, **FOLDS
+    )
+    for words in (
+        "seed 77",
+        "(7 or 21)",
+        "2-fold",
+        "3-fold",
+        "Youden",
+        "five nearest",
+        "standardised",
+    ):
+        assert words in methods(tuned)
+
+
+@pytest.mark.parametrize("n_terms", [3, 30])
+def test_long_labels_wrap_and_leave_room_for_the_axes(n_terms):
+    table = DATA.assign(**{f"x{j}": np.sin(DATA.index * (j + 1.0)) for j in range(n_terms)})
+    labels = {
+        f"x{j}": f"Physician's global assessment of disease activity, visit {j}"
+        for j in range(n_terms)
+    }
+    model = rh.fit(f"stop_ped ~ {' + '.join(labels)}", rh.declare(table, labels=labels))
+    ax = model.plots()["odds_ratios"].on(figure := Figure(), model)
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
+    assert [" ".join(x.get_text().split()) for x in ax.get_yticklabels()] == list(labels.values())
+    assert all(upper.y0 >= lower.y1 for upper, lower in pairwise(boxes))
+    assert ax.get_position().width > 0.35
+    assert 8 * min(8 / figure.get_figheight(), 1) >= 7
