@@ -22,6 +22,7 @@ from .core.result import Result as Result
 from .crosscheck.agreement import CrossCheck as CrossCheck
 from .crosscheck.check import cross_check as cross_check
 from .data.declarations import declare as declare
+from .data.joining import join as join
 from .exchange.exporting import to_r as to_r
 from .exchange.importing import from_r as from_r
 from .forest.estimator import RandomForest as RandomForest

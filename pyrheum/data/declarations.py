@@ -1,8 +1,10 @@
 """What the user says of a table's columns. It travels with the table, in pandas' ``attrs``."""
 
+import json
 import re
 from collections.abc import Hashable, Mapping
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,15 +16,12 @@ from pyrheum.data.given_labels import checked_label, checked_levels, labels_in
 from pyrheum.data.levels import as_factor, number_in, plain_level, positions_among, spelling
 from pyrheum.data.tables import as_frame, column_or_index, require_columns
 
+Facts = dict[str, dict[str, Any]]  # By the column's name, and then by the kind of fact.
+Holder = TypeVar("Holder", pd.DataFrame, pd.Series)
+
+# The facts are kept as JSON, since pandas makes a deep copy of attrs for every column that is
+# taken, which costs nothing for text and milliseconds for thousands of labels.
 _KEY = "pyrheum"
-
-
-class _Facts(dict[str, dict[str, Any]]):
-    """Each column's facts. They are plain data, since ``to_parquet`` writes ``attrs`` as JSON."""
-
-    def __deepcopy__(self, memo: Any) -> "_Facts":
-        # pandas copies attrs for every column that is taken, and these never change.
-        return self
 
 
 def declare(
@@ -55,19 +54,18 @@ def declare(
         Or a data dictionary, with the columns ``variable``, ``label`` and perhaps ``level``.
     value_labels : dict, optional
         The same for its levels: ``{"sex": {"V": "Female", "M": "Male"}}``. The data keep their
-        codes, so a model treats the column as before.
+        codes, so a model treats the column as before; Table 1 counts it if all have a label.
 
     Returns
     -------
     DataFrame
         A copy that remembers all this through subsetting, ``assign``, ``dropna`` and the like.
-        Where pandas forgets it, as in ``merge``, missing values stay missing and the checks ask
-        again.
+        pandas forgets it in ``merge`` and ``join``, so use `pyrheum.join` for those.
     """
     data = as_frame(data).copy()
     for name, codes in _by_column(data, missing).items():
         data[name] = _without(data[name], codes)
-    facts = _facts_of(data)
+    facts = {name: dict(each) for name, each in facts_of(data).items()}
     for name, values in _by_column(data, real).items():
         numbers = [number_in(value) for value in values]
         if None in numbers:
@@ -87,19 +85,19 @@ def declare(
     example = '{"sex": {"V": "Female"}}'
     for name, given in _named(data, value_labels, "value_labels", example).items():
         facts.setdefault(str(name), {})["value_labels"] = checked_levels(data[name], given)
-    return _with_facts(data, facts)
+    return with_facts(data, facts)
 
 
 def declared(holder: pd.DataFrame | pd.Series, name: Hashable, fact: str) -> Any:
     """Return one fact about a column, or None. A column carries its table's facts."""
-    return holder.attrs.get(_KEY, {}).get(str(name), {}).get(fact)
+    return facts_of(holder).get(str(name), {}).get(fact)
 
 
 def codebook_of(*holders: Any) -> Codebook:
     """Return the labels declared for tables or columns. Anything else, such as None, has none."""
     variables, levels = {}, {}
     for holder in holders:
-        for name, facts in getattr(holder, "attrs", {}).get(_KEY, {}).items():
+        for name, facts in facts_of(holder).items():
             if "label" in facts:
                 variables[name] = facts["label"]
             if "value_labels" in facts:
@@ -107,24 +105,29 @@ def codebook_of(*holders: Any) -> Codebook:
     return Codebook(variables, levels)
 
 
-def with_codebook(table: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
-    """Give a newly made table labels that need no checks, such as its file's or its source's."""
-    facts = _facts_of(table)
-    for fact, labels in {"label": codebook.variables, "value_labels": codebook.levels}.items():
-        for name, label in labels.items():
-            facts.setdefault(name, {})[fact] = label
-    return _with_facts(table, facts)
+def facts_of(holder: Any) -> Facts:
+    """Return all that was declared. Callers must not change it."""
+    stored = getattr(holder, "attrs", {}).get(_KEY, {})
+    return _decoded(stored) if isinstance(stored, str) else stored
 
 
-def _facts_of(data: pd.DataFrame) -> _Facts:
-    return _Facts({name: dict(each) for name, each in data.attrs.get(_KEY, {}).items()})
+def with_facts(made: Holder, facts: Facts) -> Holder:
+    """Give a newly made table or column facts that need no checks, in place of any that it has."""
+    made = made.copy(deep=False)  # pandas 2 caches columns, with the attrs that they had.
+    made.attrs.pop(_KEY, None)
+    if facts := {name: each for name, each in facts.items() if each}:
+        made.attrs[_KEY] = json.dumps(facts)
+    return made
 
 
-def _with_facts(data: pd.DataFrame, facts: _Facts) -> pd.DataFrame:
-    data = data.copy(deep=False)  # pandas 2 caches columns, with the attrs that they had.
-    if facts:
-        data.attrs[_KEY] = facts
-    return data
+def labelled(column: pd.Series, label: str) -> pd.Series:
+    """Give a newly made column its label."""
+    return with_facts(column, {str(column.name): {"label": label}})
+
+
+@lru_cache(maxsize=32)
+def _decoded(text: str) -> Facts:
+    return json.loads(text)
 
 
 def _named(data: pd.DataFrame, given: Any, option: str, example: str) -> Mapping[Hashable, Any]:

@@ -8,7 +8,8 @@ import pandas as pd
 
 from pyrheum.core.codebook import level_key
 from pyrheum.core.errors import DataError, quoted
-from pyrheum.data.levels import as_factor, plain_level, positions_among
+from pyrheum.data.levels import as_factor, number_in, plain_level, positions_among
+from pyrheum.data.numbers import holds_numbers
 
 
 def labels_in(
@@ -61,7 +62,9 @@ def checked_levels(column: pd.Series, given: Any) -> dict[str, str]:
         )
     levels, named = as_factor(column).levels, [plain_level(level) for level in given]
     places = positions_among(named, levels)
-    if levels and places and max(places) < 0:
+    # A measurement may have labels only for codes, such as -99, that it no longer has.
+    are_codes = holds_numbers(column) and None not in map(number_in, named)
+    if levels and places and max(places) < 0 and not are_codes:
         raise DataError(
             f"The value labels of {column.name!r} are for {quoted(named)}, but its values are "
             f"{quoted(levels)}."
@@ -70,7 +73,7 @@ def checked_levels(column: pd.Series, given: Any) -> dict[str, str]:
         level_key(level if place < 0 else levels[place]): checked_label(label, column.name)
         for level, place, label in zip(named, places, given.values(), strict=True)
     }
-    shown = Counter(labels.get(key, key) for key in {*map(level_key, levels), *labels})
+    shown = Counter(labels.get(key, key) for key in set(map(level_key, levels)))
     if shared := [label for label, count in shown.items() if count > 1]:
         raise DataError(
             f"Several levels of {column.name!r} would be called {quoted(shared)}. To merge them, "

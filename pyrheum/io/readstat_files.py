@@ -49,11 +49,8 @@ def read_readstat(request: Request) -> pd.DataFrame:
     for name, values in frame.items():
         if pd.api.types.infer_dtype(values) != "string":
             values = as_displayed(values, about.original_variable_types[name] or "")
-        labels, title = (
-            about.variable_value_labels.get(name, {}),
-            about.column_names_to_labels[name],
-        )
-        columns.append(StoredColumn(str(name), values, labels, title))
+        labels = about.variable_value_labels.get(name, {})
+        columns.append(StoredColumn(str(name), values, labels, about.column_names_to_labels[name]))
     table = typed_table(columns, request)
     # An ordered Categorical would also change a model's contrasts from those of R with haven.
     orders = {

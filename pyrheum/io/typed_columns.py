@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pyrheum.core.codebook import Codebook, level_key
-from pyrheum.data.declarations import with_codebook
+from pyrheum.core.codebook import level_key
+from pyrheum.data.declarations import Facts, with_facts
 from pyrheum.io.column_types import Column, as_labels, as_written, assembled
 from pyrheum.io.headers import column_names, require_named_columns
 from pyrheum.io.request import Request
@@ -35,24 +35,22 @@ def typed_table(stored: list[StoredColumn], request: Request) -> pd.DataFrame:
         for name, column in zip(names, stored, strict=True)
     }
     table = assembled(columns, request)
-    return with_codebook(table, _codebook(dict(zip(names, stored, strict=True)), table))
+    return with_facts(table, _labels(dict(zip(names, stored, strict=True)), table))
 
 
-def _codebook(stored: dict[str, StoredColumn], table: pd.DataFrame) -> Codebook:
+def _labels(stored: dict[str, StoredColumn], table: pd.DataFrame) -> Facts:
     """Keep the variables' labels, and those of codes that stayed codes."""
-    titles = {name: tidied(column.title or "") for name, column in stored.items()}
+    titles = {name: " ".join(tidied(each.title or "").split()) for name, each in stored.items()}
     uses = Counter(titles.values())
-    variables = {
-        name: title if uses[title] == 1 else f"{title} ({name})"  # SPSS cuts long ones alike.
-        for name, title in titles.items()
-        if title and title != name
-    }
-    levels = {
-        name: {level_key(code): text for code, text in _distinct(column.labels).items() if text}
-        for name, column in stored.items()
-        if column.labels and name in table and table[name].dtype != "category"
-    }
-    return Codebook(variables, levels)
+    facts: Facts = {name: {} for name in stored}
+    for name, title in titles.items():
+        if title and title != name:
+            # SPSS cuts long labels alike.
+            facts[name]["label"] = title if uses[title] == 1 else f"{title} ({name})"
+        if stored[name].labels and table[name].dtype != "category":
+            texts = _distinct(stored[name].labels).items()
+            facts[name]["value_labels"] = {level_key(code): text for code, text in texts if text}
+    return facts
 
 
 def _distinct(labels: Mapping[Any, str]) -> dict[Any, str]:

@@ -70,3 +70,18 @@ def test_codes_that_stay_codes_keep_their_labels(tmp_path):
 def test_an_r_file_brings_labels_from_where_each_package_puts_them(table):
     path = Path(__file__).parents[1] / "io" / "files" / "labelled.rds"
     assert codebook_of(rh.read_table(path, table=table)).variables == {"crp": "CRP (mg/L)"}
+
+
+def test_a_measurement_may_have_labels_only_for_codes_that_it_lacks():
+    data = rh.declare(DATA, value_labels={"crp": {-8: "Not done", -9: "Not done"}})
+    assert codebook_of(data).level("crp", -9) == "Not done"
+
+
+@pytest.mark.parametrize("kind", ["parquet", "pickle"])
+def test_saved_labels_come_back_in_a_form_that_pandas_copies_for_nothing(tmp_path, kind):
+    path = tmp_path / "data"
+    getattr(rh.declare(DATA, labels={"crp": "CRP"}), f"to_{kind}")(path)
+    data = getattr(pd, f"read_{kind}")(path)
+    assert b"pyrheum.data" not in path.read_bytes()  # So it opens without pyrheum.
+    assert codebook_of(data).variables == {"crp": "CRP"}
+    assert data["crp"].attrs["pyrheum"] is data.attrs["pyrheum"]

@@ -18,6 +18,7 @@ from pyrheum.clinical.timeline import (
 from pyrheum.clinical.visits.landmarks import landmark_times
 from pyrheum.core.arrays import Floats, Integers, Mask
 from pyrheum.core.errors import DataError, warn
+from pyrheum.data.declarations import labelled
 from pyrheum.data.visits import VisitTable
 
 
@@ -83,11 +84,11 @@ class Assessment:
             )
         return taken(values, last_of_patient(self.table, ~np.isnan(values) & ~self.treated))
 
-    def outcome(self, values: BooleanArray, name: str) -> pd.Series:
-        """Label one outcome for each patient, with a warning if the window caught no visit."""
+    def outcome(self, values: BooleanArray, name: str, label: str) -> pd.Series:
+        """Name one outcome for each patient, with a warning if the window caught no visit."""
         if not self.in_window.any():
             warn(
                 f"No patient has a visit within {self.wording}. Check that both are in the unit "
                 f"of {self.table.time!r}, and that the window is wide enough."
             )
-        return pd.Series(values, index=self.table.patients, name=name)
+        return labelled(pd.Series(values, index=self.table.patients, name=name), label)

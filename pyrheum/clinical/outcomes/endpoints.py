@@ -74,7 +74,7 @@ def response(
     table = VisitTable.of(visits, id=id, time=time)
     assessment = Assessment(table, at, window, start, landmark)
     scores, within = activity_scores(table, score, threshold, inclusive, usually=True)
-    return assessment.outcome(within(assessment.value(scores)), "response")
+    return assessment.outcome(within(assessment.value(scores)), "response", "Response")
 
 
 def sustained_response(
@@ -126,7 +126,8 @@ def sustained_response(
     lapsed = np.logical_or.reduceat(in_period & too_high, table.first)
     too_few = np.add.reduceat(in_period, table.first) < min_visits
     held = BooleanArray(~lapsed, too_few & ~lapsed)
-    return first.outcome(within(taken(scores, assessed)) & held, "sustained_response")
+    sustained = within(taken(scores, assessed)) & held
+    return first.outcome(sustained, "sustained_response", "Sustained response")
 
 
 def asdas_major_response(
@@ -167,7 +168,7 @@ def asdas_major_response(
     """
     assessment = Assessment(VisitTable.of(visits, id=id, time=time), at, window, start, landmark)
     fall = _asdas_fall(assessment, score, carry_forward)
-    return assessment.outcome(at_least(fall, MAJOR_FALL), "major_response")
+    return assessment.outcome(at_least(fall, MAJOR_FALL), "major_response", "Major ASDAS response")
 
 
 def asdas_no_response(
@@ -185,7 +186,7 @@ def asdas_no_response(
     """Whether ASDAS has fallen by less than 1.1; otherwise as `asdas_major_response`."""
     assessment = Assessment(VisitTable.of(visits, id=id, time=time), at, window, start, landmark)
     fall = _asdas_fall(assessment, score, carry_forward)
-    return assessment.outcome(below(fall, IMPORTANT_FALL), "no_response")
+    return assessment.outcome(below(fall, IMPORTANT_FALL), "no_response", "ASDAS non-response")
 
 
 def steroid_free_remission(
@@ -233,7 +234,7 @@ def steroid_free_remission(
     remission = all_of([at_most(taken(crp, visit), _NORMAL_CRP_MG_L), *off]) & (visit >= 0)
     inflamed = above(assessment.baseline(crp), _NORMAL_CRP_MG_L)
     remission[~inflamed.to_numpy(dtype=bool, na_value=False)] = pd.NA
-    return assessment.outcome(remission, "steroid_free_remission")
+    return assessment.outcome(remission, "steroid_free_remission", "Steroid-free remission")
 
 
 def _asdas_fall(assessment: Assessment, score: Hashable, carry_forward: bool) -> np.ndarray:

@@ -17,6 +17,7 @@ from pyrheum.clinical.timeline import (
 )
 from pyrheum.clinical.visits.landmarks import landmark_times
 from pyrheum.core.errors import DataError, warn
+from pyrheum.data.declarations import codebook_of, with_facts
 from pyrheum.data.follow_up import names_censoring
 from pyrheum.data.visits import VisitTable
 
@@ -59,7 +60,7 @@ def time_to_event(
     DataFrame
         Indexed by patient, with the ``time`` and ``status`` that `pyrheum.survival` takes. Time is
         in the column's unit, or in days for dates and durations. Both are missing for a patient
-        who was never assessed after the start.
+        who was never assessed after the start. They are labelled as the columns they come from.
 
     Examples
     --------
@@ -103,4 +104,10 @@ def time_to_event(
         "time": taken(table.times, ending) - started,
         "status": pd.arrays.BooleanArray(first >= 0, ending < 0),
     }
-    return pd.DataFrame(columns, index=table.patients)
+    codebook = codebook_of(table.data)
+    unit = codebook.variable(time) if table.clock == "numbers" else "days"
+    facts = {
+        "time": {"label": unit if landmark is None else f"{unit}, from the landmark"},
+        "status": {"label": codebook.variable(status)},
+    }
+    return with_facts(pd.DataFrame(columns, index=table.patients), facts)

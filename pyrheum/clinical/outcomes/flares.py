@@ -12,6 +12,7 @@ from pyrheum.clinical.scales import REMISSION
 from pyrheum.clinical.timeline import Length, Span, following, no_later, taken
 from pyrheum.core.arrays import Mask
 from pyrheum.core.errors import warn
+from pyrheum.data.declarations import labelled
 from pyrheum.data.visits import VisitTable
 
 
@@ -71,4 +72,4 @@ def flare(
             f"flare is missing. Check that horizon is in the unit of {time!r}."
         )
     flared = BooleanArray(table.in_given_order(comes_in_time(active)), table.in_given_order(~known))
-    return pd.Series(flared, index=table.data.index, name="flare")
+    return labelled(pd.Series(flared, index=table.data.index, name="flare"), "Flare")

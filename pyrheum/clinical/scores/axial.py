@@ -33,7 +33,7 @@ from pyrheum.core.arguments import one_of
 IMPORTANT_FALL, MAJOR_FALL = 1.1, 2.0
 
 
-@vectorised
+@vectorised("BASDAI")
 def basdai(items: BasdaiItems) -> Any:
     """Bath AS Disease Activity Index, from 0 to 10 (Garrett et al. 1994).
 
@@ -51,25 +51,25 @@ def basdai(items: BasdaiItems) -> Any:
     return (items[:4].sum(axis=0) + items[4:].mean(axis=0)) / 5
 
 
-@vectorised
+@vectorised("Active disease by BASDAI")
 def basdai_active(score: Basdai) -> Any:
     """Whether a BASDAI shows active disease: 4 or more."""
     return at_least(score, 4)
 
 
-@vectorised
+@vectorised("BASDAI50 response")
 def basdai50(baseline: Basdai, current: Basdai) -> Any:
     """Whether BASDAI fell by half or more. A score that starts at zero has not improved."""
     return fell_by(50, baseline, current)
 
 
-@vectorised
+@vectorised("BASFI")
 def basfi(items: BasfiItems) -> Any:
     """Bath AS Functional Index: the mean of ten answers from 0 to 10 (Calin et al. 1994)."""
     return items.mean(axis=0)
 
 
-@vectorised
+@vectorised("ASDAS-CRP")
 def asdas_crp(
     *,
     back_pain_cm: Centimetres,
@@ -100,7 +100,7 @@ def asdas_crp(
     return rated + 0.579 * np.log1p(np.maximum(in_mg_l(crp_mg_l, crp_mg_dl), 2))
 
 
-@vectorised
+@vectorised("ASDAS-ESR")
 def asdas_esr(
     *,
     back_pain_cm: Centimetres,
@@ -114,14 +114,14 @@ def asdas_esr(
     return rated + 0.293 * np.sqrt(esr)
 
 
-@vectorised
+@vectorised("Disease activity by ASDAS")
 def asdas_state(score: Asdas) -> Any:
     """Grade an ASDAS: "inactive" below 1.3, "low" below 2.1, "high" to 3.5, then "very high"."""
     steps = {"low": at_least(score, 1.3), "high": at_least(score, 2.1)}
     return graded("inactive", steps | {"very high": above(score, 3.5)})
 
 
-@vectorised
+@vectorised("ASDAS response")
 def asdas_response(baseline: Asdas, current: Asdas) -> Any:
     """Grade a fall in ASDAS: "none", "important" from 1.1, "major" from 2 (Machado et al. 2011).
 
@@ -136,13 +136,13 @@ def asdas_response(baseline: Asdas, current: Asdas) -> Any:
     )
 
 
-@vectorised
+@vectorised("ASDAS worsening")
 def asdas_worsening(baseline: Asdas, current: Asdas) -> Any:
     """Whether ASDAS rose by 0.9 or more, a clinically important worsening."""
     return at_least(current - baseline, 0.9)
 
 
-@vectorised
+@vectorised(lambda options: f"ASAS{options['level']} response")
 def asas_response(
     *,
     global_cm: CentimetresPair,
@@ -173,7 +173,7 @@ def asas_response(
     return enough_of(improved, 3) & ~enough_of(worse, 1)
 
 
-@vectorised
+@vectorised("ASAS partial remission")
 def asas_partial_remission(
     *, global_cm: Centimetres, pain_cm: Centimetres, basfi: Centimetres, stiffness_cm: Centimetres
 ) -> Any:

@@ -14,7 +14,7 @@ _FIRST_ITEMS = [0, 2, 4, 7, 9, 12, 14, 17]
 _FEWEST_CATEGORIES = 6
 
 
-@vectorised
+@vectorised("HAQ-DI")
 def haq_di(items: HaqItems, *, aids: HaqAids = None) -> Any:
     """HAQ disability index, from 0 to 3 (Fries et al. 1980).
 

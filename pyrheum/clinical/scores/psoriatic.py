@@ -37,7 +37,7 @@ from pyrheum.core.arguments import one_of
 from pyrheum.core.errors import DataError
 
 
-@vectorised
+@vectorised("PASI")
 def pasi(*, head: Region, arms: Region, trunk: Region, legs: Region) -> Any:
     """Psoriasis Area and Severity Index, from 0 to 72 (Fredriksson and Pettersson 1978).
 
@@ -56,13 +56,13 @@ def pasi(*, head: Region, arms: Region, trunk: Region, legs: Region) -> Any:
     return sum(weight * region[:3].sum(axis=0) * region[3] for weight, region in weighted)
 
 
-@vectorised
+@vectorised("PASI area grade")
 def pasi_area_grade(percent: Percent) -> Any:
     """Grade the share of a region with psoriasis: 0 for none, 1 below 10%, up to 6 from 90%."""
     return steps_reached([above(percent, 0), *(at_least(percent, n) for n in range(10, 91, 20))])
 
 
-@vectorised
+@vectorised(lambda options: f"PASI{options['level']} response")
 def pasi_response(baseline: Pasi, current: Pasi, *, level: int = 75) -> Any:
     """Whether PASI fell by ``level`` percent or more: 50, 75, 90 or 100.
 
@@ -72,7 +72,7 @@ def pasi_response(baseline: Pasi, current: Pasi, *, level: int = 75) -> Any:
     return fell_by(level, baseline, current)
 
 
-@vectorised
+@vectorised("DAPSA")
 def dapsa(
     *,
     tjc68: Joints68,
@@ -95,7 +95,7 @@ def dapsa(
     return tjc68 + sjc66 + pain_cm + global_cm + in_mg_l(crp_mg_l, crp_mg_dl) / 10
 
 
-@vectorised
+@vectorised("cDAPSA")
 def cdapsa(
     *, tjc68: Joints68, sjc66: Joints66, pain_cm: Centimetres, global_cm: Centimetres
 ) -> Any:
@@ -103,19 +103,19 @@ def cdapsa(
     return tjc68 + sjc66 + pain_cm + global_cm
 
 
-@vectorised
+@vectorised("Disease activity by DAPSA")
 def dapsa_state(score: Dapsa) -> Any:
     """Grade a DAPSA: "remission" up to 4, "low" to 14, "moderate" to 28, then "high"."""
     return activity_state(score, 4, 14, 28)
 
 
-@vectorised
+@vectorised("Disease activity by cDAPSA")
 def cdapsa_state(score: Cdapsa) -> Any:
     """Grade a cDAPSA: "remission" up to 4, "low" to 13, "moderate" to 27, then "high"."""
     return activity_state(score, 4, 13, 27)
 
 
-@vectorised
+@vectorised("DAPSA response")
 def dapsa_response(baseline: Dapsa, current: Dapsa) -> Any:
     """Grade a fall in DAPSA: "none", "minor" from 50%, "moderate" from 75%, "major" from 85%.
 
@@ -125,7 +125,7 @@ def dapsa_response(baseline: Dapsa, current: Dapsa) -> Any:
     return graded("none", {name: fell_by(fall, baseline, current) for name, fall in falls.items()})
 
 
-@vectorised
+@vectorised(lambda options: f"{'Very low' if options['very_low'] else 'Minimal'} disease activity")
 def mda(
     *,
     tjc68: Joints68,
@@ -163,7 +163,7 @@ def mda(
     return enough_of(criteria, 7 if very_low else 5)
 
 
-@vectorised
+@vectorised("Nail grade")
 def nail_bin(mnapsi: NailScore) -> Any:
     """Bin one nail's mNAPSI into levels 0 to 4: 0, 1, 2, 3-4 and 5-13 (Pournara et al. 2021).
 
@@ -175,7 +175,7 @@ def nail_bin(mnapsi: NailScore) -> Any:
     return _five_levels(mnapsi)
 
 
-@vectorised
+@vectorised("Skin area grade")
 def skin_area_bin(area_grade: AreaGrade) -> Any:
     """Bin a PASI area grade into levels 0 to 4: 0, 1, 2, 3-4 and 5-6 (Pournara et al. 2021).
 

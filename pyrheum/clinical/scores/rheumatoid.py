@@ -40,7 +40,7 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, warn
 
 
-@vectorised
+@vectorised("DAS28-ESR")
 def das28_esr(
     *,
     tjc28: Joints28,
@@ -71,7 +71,7 @@ def das28_esr(
     return _joints(tjc28, sjc28) + _esr_term(esr, esr_floor) + 0.014 * global_mm
 
 
-@vectorised
+@vectorised("DAS28-CRP")
 def das28_crp(
     *,
     tjc28: Joints28,
@@ -90,7 +90,7 @@ def das28_crp(
     return _joints(tjc28, sjc28) + _crp_term(crp_mg_l, crp_mg_dl) + 0.014 * global_mm + 0.96
 
 
-@vectorised
+@vectorised("Three-variable DAS28-ESR")
 def das28_3_esr(
     *, tjc28: Joints28, sjc28: Joints28, esr: Esr, esr_floor: float | None = None
 ) -> Any:
@@ -98,7 +98,7 @@ def das28_3_esr(
     return 1.08 * (_joints(tjc28, sjc28) + _esr_term(esr, esr_floor)) + 0.16
 
 
-@vectorised
+@vectorised("Three-variable DAS28-CRP")
 def das28_3_crp(
     *, tjc28: Joints28, sjc28: Joints28, crp_mg_l: CrpMgL = None, crp_mg_dl: CrpMgDl = None
 ) -> Any:
@@ -106,7 +106,7 @@ def das28_3_crp(
     return 1.10 * (_joints(tjc28, sjc28) + _crp_term(crp_mg_l, crp_mg_dl)) + 1.15
 
 
-@vectorised
+@vectorised("CDAI")
 def cdai(
     *, tjc28: Joints28, sjc28: Joints28, global_cm: Centimetres, evaluator_cm: Centimetres
 ) -> Any:
@@ -117,7 +117,7 @@ def cdai(
     return tjc28 + sjc28 + global_cm + evaluator_cm
 
 
-@vectorised
+@vectorised("SDAI")
 def sdai(
     *,
     tjc28: Joints28,
@@ -137,7 +137,7 @@ def sdai(
     return tjc28 + sjc28 + global_cm + evaluator_cm + in_mg_l(crp_mg_l, crp_mg_dl) / 10
 
 
-@vectorised
+@vectorised("Disease activity by DAS28")
 def das28_state(score: Das28, *, cutoffs: str = "eular") -> Any:
     """Grade a DAS28 as "remission", "low", "moderate" or "high".
 
@@ -157,19 +157,19 @@ def das28_state(score: Das28, *, cutoffs: str = "eular") -> Any:
     return graded("remission", steps | {"high": above(score, high)})
 
 
-@vectorised
+@vectorised("Disease activity by CDAI")
 def cdai_state(score: Cdai) -> Any:
     """Grade a CDAI: "remission" up to 2.8, "low" to 10, "moderate" to 22, then "high"."""
     return activity_state(score, 2.8, 10, 22)
 
 
-@vectorised
+@vectorised("Disease activity by SDAI")
 def sdai_state(score: Sdai) -> Any:
     """Grade an SDAI: "remission" up to 3.3, "low" to 11, "moderate" to 26, then "high"."""
     return activity_state(score, 3.3, 11, 26)
 
 
-@vectorised
+@vectorised("EULAR response")
 def eular_response(baseline: Das28, current: Das28) -> Any:
     """EULAR response between two DAS28: "none", "moderate" or "good" (van Gestel et al. 1996).
 
@@ -189,7 +189,7 @@ def eular_response(baseline: Das28, current: Das28) -> Any:
     return graded("none", {"moderate": moderate, "good": large & at_most(current, 3.2)})
 
 
-@vectorised
+@vectorised(lambda options: f"ACR{options['level'] or ''} response")
 def acr_response(
     *,
     tjc: JointsPair,
@@ -230,7 +230,7 @@ def acr_response(
     return met(level) if level else graded("none", {f"ACR{n}": met(n) for n in (20, 50, 70)})
 
 
-@vectorised
+@vectorised("Boolean remission")
 def boolean_remission(
     *,
     tjc28: Joints28,

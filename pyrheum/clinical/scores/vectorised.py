@@ -12,10 +12,12 @@ from pandas.api.types import is_list_like
 from pyrheum.clinical.scales import MILLIMETRES, Scale
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, quoted, warn
+from pyrheum.data.declarations import labelled
 from pyrheum.data.missing_codes import check_column
 from pyrheum.data.numbers import as_numbers
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
+Label = str | Callable[[Mapping[str, Any]], str]
 
 # Enough to keep every real digit, and to make 0.1 + 2.7 equal 2.8.
 _DECIMALS = 12
@@ -25,14 +27,20 @@ _ENOUGH_TO_DOUBT = 30
 _ROOM_FOR_CODES = 100
 
 
-def vectorised(formula: Formula) -> Formula:
+def vectorised(label: Label) -> Callable[[Formula], Formula]:
     """Turn a formula on float arrays of one length into a score for numbers, arrays and Series.
 
-    The arguments annotated with a scale are the measurements; the others are options.
+    The arguments annotated with a scale are the measurements; the others are options. A Series
+    gets the ``label``, which may be a function of the options.
     """
+    return lambda formula: _score_of(formula, label)
+
+
+def _score_of(formula: Formula, label: Label) -> Formula:
     parameters = signature(formula)
     hints = get_type_hints(formula, include_extras=True).items()
     scales = {name: hint.__metadata__[0] for name, hint in hints if hasattr(hint, "__metadata__")}
+    defaults = {name: each.default for name, each in parameters.parameters.items()}
 
     @wraps(formula)
     def score(*args: Any, **kwargs: Any) -> Any:
@@ -45,10 +53,13 @@ def vectorised(formula: Formula) -> Formula:
         measured = {
             name: rows.read(name, value, scales[name])
             for name, value in given.items()
-            if name in scales and not (value is None is parameters.parameters[name].default)
+            if name in scales and not (value is None is defaults[name])
         }
         arrays = {name: rows.spread(values) for name, values in measured.items()}
-        return rows.shaped(formula(**given | arrays), formula.__name__)
+        result = rows.shaped(formula(**given | arrays), formula.__name__)
+        if not isinstance(result, pd.Series):
+            return result
+        return labelled(result, label if isinstance(label, str) else label(defaults | given))
 
     return cast(Formula, score)
 

@@ -1,7 +1,7 @@
 """Predictors from a table with a row per visit. Nothing after the landmark is used."""
 
 # summaries reads a patient's course, and filling its gaps, as far as landmarks allows.
-# reformulate writes the formula.
+# summary_labels names the results, and reformulate writes the formula.
 
 import lazy_loader
 

@@ -27,9 +27,11 @@ from pyrheum.clinical.visits.landmarks import (
     shared_visit,
     visits_since,
 )
+from pyrheum.clinical.visits.summary_labels import summary_facts, summary_name
 from pyrheum.core.arguments import listed, one_of
 from pyrheum.core.arrays import Integers, Mask
 from pyrheum.core.errors import DataError, warn
+from pyrheum.data.declarations import labelled, with_facts
 from pyrheum.data.visits import VisitTable
 
 Statistics = str | Sequence[str]
@@ -90,6 +92,7 @@ def at_landmark(
     -------
     DataFrame
         Indexed by patient, with a column such as ``crp_slope`` for each column and statistic.
+        Each is labelled after its column, as in "CRP (mg/L), slope per week".
 
     Examples
     --------
@@ -206,7 +209,8 @@ def dose_change(
     if since == "first":
         reference = latest(table, recorded & (reference < 0))
     change = table.in_given_order(percent_change(taken(doses, reference), doses))
-    return pd.Series(change, index=table.data.index, name="dose_change")
+    label = f"Percent change from the {since} dose"
+    return labelled(pd.Series(change, index=table.data.index, name="dose_change"), label)
 
 
 def _summaries(
@@ -238,7 +242,7 @@ def _summaries(
         values = table.numbers(column)[used] if numeric else np.empty(0)
         course = Course(table.patient[used], table.times[used], values, unit)
         for statistic in wanted:
-            name = column if statistic == "value" else f"{column}_{statistic}"
+            name = summary_name(column, statistic)
             if name in summaries:
                 raise DataError(f"Two predictors would be named {name!r}. Rename {column!r}.")
             if statistic == "count":
@@ -250,9 +254,7 @@ def _summaries(
                 if statistic == "value":
                     source = np.where(is_current(column, newest), source, -1)
                 summaries[name] = given.array.take(source, allow_fill=True)
-    result = pd.DataFrame(summaries, index)
-    result.attrs = table.data.attrs  # What was declared of a column holds for its value.
-    return result
+    return with_facts(pd.DataFrame(summaries, index), summary_facts(table, statistics, per))
 
 
 def _wanted(
