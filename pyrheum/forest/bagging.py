@@ -39,11 +39,13 @@ def draw_bag(y: Indices, rules: Rules, work: Scratch, state: State) -> bool:
     """Draw the tree's rows, again if they are all of one class. Return whether that succeeded."""
     short_loops()
     pool, totals, counts, weights = work.ordered, work.totals[0], work.counts, work.weights
+    counts_suffice = rules.countable and rules.all_ones
     for _ in range(SAMPLES_TRIED):
         for row in range(len(y)):
             pool[row], weights[row], counts[row] = rules.strata[row], 0.0, 0
         for k in range(len(totals)):
             totals[k] = 0.0
+        drawn = second = 0
         for stratum in range(len(rules.sampsize)):
             chosen = work.chosen[: rules.sampsize[stratum]]
             own = pool[rules.stratum_starts[stratum] : rules.stratum_starts[stratum + 1]]
@@ -51,8 +53,13 @@ def draw_bag(y: Indices, rules: Rules, work: Scratch, state: State) -> bool:
             for i in range(len(chosen)):
                 row, k = chosen[i], y[chosen[i]]
                 counts[row] += 1 + (np.int64(k == 1) << 32)
-                weights[row] += rules.class_weights[k]
-                totals[k] += rules.class_weights[k]
+                second += np.int64(k == 1)
+                if not counts_suffice:
+                    weights[row] += rules.class_weights[k]
+                    totals[k] += rules.class_weights[k]
+            drawn += len(chosen)
+        if counts_suffice:
+            totals[0], totals[1] = drawn - second, second
         if is_mixed(totals):
             return True
     return False

@@ -8,6 +8,9 @@ from pyrheum.forest.compiling import inlined, lowest_bit, nonzero_bits, short_lo
 from pyrheum.forest.layout import Codes, Indices, Scratch
 from pyrheum.forest.sorting import place
 
+# With this many rows on so few values, additions would mostly queue for the same bin.
+_MANY, _FEW_VALUES = 128, 16
+
 
 @lean_helper
 def unpack(count: int) -> tuple[float, float]:
@@ -15,11 +18,43 @@ def unpack(count: int) -> tuple[float, float]:
     return float(np.int32(count)), float(np.int32(count >> 32))
 
 
+@lean_helper
+def _fill_few_bins(
+    codes: Codes, n_values: int, rows: Indices, counts: Integers, bins: Integers
+) -> None:
+    """Take four rows at a time, each into a histogram of its own or, for two values, a register."""
+    short_loops()
+    done = len(rows) // 4 * 4
+    if n_values == 2:
+        both = high = 0
+        for i in range(0, done, 4):
+            a, b, c, d = np.uint64(i), np.uint64(i + 1), np.uint64(i + 2), np.uint64(i + 3)
+            both += counts[a] + counts[b] + counts[c] + counts[d]
+            high += counts[a] * codes[rows[a]] + counts[b] * codes[rows[b]]
+            high += counts[c] * codes[rows[c]] + counts[d] * codes[rows[d]]
+        bins[0], bins[1] = both - high, high
+    else:
+        second, third, fourth = bins[_FEW_VALUES:], bins[2 * _FEW_VALUES :], bins[3 * _FEW_VALUES :]
+        for i in range(0, done, 4):
+            a, b, c, d = np.uint64(i), np.uint64(i + 1), np.uint64(i + 2), np.uint64(i + 3)
+            bins[codes[rows[a]]] += counts[a]
+            second[codes[rows[b]]] += counts[b]
+            third[codes[rows[c]]] += counts[c]
+            fourth[codes[rows[d]]] += counts[d]
+        for code in range(n_values):
+            bins[code] += second[code] + third[code] + fourth[code]
+            second[code] = third[code] = fourth[code] = 0
+    for i in range(done, len(rows)):
+        bins[codes[rows[i]]] += counts[i]
+
+
 @inlined
 def fill_bins(codes: Codes, n_values: int, rows: Indices, counts: Integers, bins: Integers) -> None:
     """Sum the rows' counts by code, into bins that hold zero."""
     short_loops()
-    if n_values == 2:  # Summing in registers spares a queue of additions to one address.
+    if len(rows) >= _MANY and n_values <= _FEW_VALUES:
+        _fill_few_bins(codes, n_values, rows, counts, bins)
+    elif n_values == 2:  # Summing in registers spares a queue of additions to one address.
         both = high = 0
         for i in range(len(rows)):
             both += counts[i]

@@ -83,6 +83,8 @@ def _search(
         slot = work.drawn[turn] = scaled_index(next_word(state), live)
         column = signed(pool[slot])
         pool[slot] = pool[live - 1]
+        if work.spans[node, 4] >> min(column, 63) & 1:  # It is constant here.
+            continue
         codes, n_values = data.codes[column], data.n_values[column]
         if not rules.countable:
             found = signed(TOO_CLOSE)
@@ -163,7 +165,7 @@ def grow_tree(
         work.rows[np.uint64(in_bag)] = row
         in_bag += work.counts[row] > 0
     spans[0, 0], spans[0, 1], spans[0, 2], spans[0, 3] = 0, in_bag, 0, _BY_NUMBER
-    node, size = signed(0), 1
+    node, size, spans[0, 4] = signed(0), 1, 0
     while node < size:
         start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
         rows, totals = work.rows[start:stop], work.totals[node]
@@ -187,6 +189,8 @@ def grow_tree(
                 spans[size, 2] = spans[size + 1, 2] = depth + 1
                 order = spans[node, 3] if data.n_levels[column] else column
                 spans[size, 3] = spans[size + 1, 3] = order
+                settled = signed(data.n_values[column] == 2 and column < 63) << (column & 63)
+                spans[size, 4] = spans[size + 1, 4] = spans[node, 4] | settled
                 size += 2
         if column == LEAF and mixed and not rules.all_ones:
             _weigh(node, rows, data, work)
