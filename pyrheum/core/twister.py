@@ -3,12 +3,13 @@
 A state is an array of 625 unsigned 32-bit words: the generator's 624, then its position.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyrheum.core.compiled import helper, kernel
+from pyrheum.core.compiled import compiled_once, helper, kernel
 
 State = NDArray[np.uint32]
 
@@ -23,9 +24,10 @@ def _twisted(word: int, following: int, distant: int) -> int:
     return distant ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF)
 
 
-@helper
+@partial(helper, forceinline=False)  # Which it would inherit from a caller.
 def regenerate(state: State) -> None:
     """Replace all 624 words and go back to the first."""
+    compiled_once()
     # Three loops rather than a modulus, so that they vectorise.
     for i in range(WORDS - _SHIFT):
         state[i] = _twisted(state[i], state[i + 1], state[i + _SHIFT])
