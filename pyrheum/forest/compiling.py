@@ -23,6 +23,11 @@ def inlined(function: Function) -> Function:
     return lean_helper(function, forceinline=True)
 
 
+def apart(function: Function) -> Function:
+    """Compile a helper that calls ``compile_plainly``; else an ``inlined`` caller would copy it."""
+    return lean_helper(function, forceinline=False)
+
+
 @instruction
 def short_loops(_: Any) -> Any:
     """Keep the calling function's loops rolled up.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pyrheum.core.arrays import Integers
-from pyrheum.core.compiled import lean_helper
-from pyrheum.forest.compiling import inlined, lowest_bit, nonzero_bits, short_loops
+from pyrheum.core.compiled import compile_plainly, lean_helper
+from pyrheum.forest.compiling import apart, inlined, lowest_bit, nonzero_bits, short_loops
 from pyrheum.forest.layout import Codes, Indices, Scratch
 from pyrheum.forest.sorting import place
 
@@ -18,12 +18,12 @@ def unpack(count: int) -> tuple[float, float]:
     return float(np.int32(count)), float(np.int32(count >> 32))
 
 
-@lean_helper
+@apart
 def _fill_few_bins(
     codes: Codes, n_values: int, rows: Indices, counts: Integers, bins: Integers
 ) -> None:
     """Take four rows at a time, each into a histogram of its own or, for two values, a register."""
-    short_loops()
+    compile_plainly()
     done = len(rows) // 4 * 4
     if n_values == 2:
         both = high = 0

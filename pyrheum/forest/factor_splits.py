@@ -6,17 +6,16 @@ Each search returns the levels that go left, as bits, and their score; -1 if non
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import lean_helper
+from pyrheum.core.compiled import compile_plainly, lean_helper
 from pyrheum.core.twister import State, uniform
-from pyrheum.forest.compiling import inlined, short_loops, signed
+from pyrheum.forest.compiling import apart, inlined, short_loops, signed
 from pyrheum.forest.counting import fill_bins, unpack
-from pyrheum.forest.layout import MOST_LEVELS, Codes, Indices, Presorted, Scratch
+from pyrheum.forest.layout import MOST_LEVELS, TRIED_IN_FULL, Codes, Indices, Presorted, Scratch
 from pyrheum.forest.numeric_splits import MIN_WEIGHT, sum_and_squares
 from pyrheum.forest.sorting import quicksort
 from pyrheum.forest.ties import TOO_CLOSE
 
-_TRIED_IN_FULL = 10  # With more levels, rounding can change which subsets are tried.
-_RANDOM_SUBSETS = 512  # As in R, for more levels than that and more than two classes.
+_RANDOM_SUBSETS = 512  # As in R, for many levels and more than two classes.
 _MIN_SUBSET_WEIGHT = 1e-8  # R's bound for the left side of a factor's split.
 
 
@@ -27,7 +26,7 @@ def level_sums_for(data: Presorted, n_classes: int) -> Floats | None:
     """
     if not data.n_levels.any():
         return None
-    return np.zeros((MOST_LEVELS + 2 ** (_TRIED_IN_FULL - 1), n_classes))
+    return np.zeros((MOST_LEVELS + 2 ** (TRIED_IN_FULL - 1), n_classes))
 
 
 @lean_helper
@@ -42,7 +41,7 @@ def _score(left: Floats, totals: Floats, weight: float) -> float:
     return squares_left / weight_left + squares_right / (weight - weight_left)
 
 
-@lean_helper
+@apart
 def _all_subsets(
     by_level: Floats,
     occupied: int,
@@ -52,7 +51,7 @@ def _all_subsets(
     sums: Floats,
     subsets: Indices,
 ) -> tuple[int, float]:
-    short_loops()
+    compile_plainly()
     # Each level doubles the subsets so far. An absent one would only repeat their scores.
     weight, _ = sum_and_squares(totals)
     best, record, so_far = signed(-1), to_beat, 1
@@ -122,6 +121,24 @@ def _random_subsets(
     return best, to_beat
 
 
+@apart
+def _among_many(
+    by_level: Floats,
+    totals: Floats,
+    to_beat: float,
+    spare: Floats | None,
+    order: Indices,
+    stack: Indices,
+    state: State,
+) -> tuple[int, float]:
+    compile_plainly()
+    if spare is None:  # No factor has so many levels, and the rest is not compiled.
+        return -1, to_beat
+    if len(totals) == 2:
+        return _by_share(by_level, totals, to_beat, spare, order, stack)
+    return _random_subsets(by_level, totals, to_beat, spare[: len(totals)], state)
+
+
 @inlined
 def count_levels(codes: Codes, rows: Indices, work: Scratch, by_level: Floats) -> None:
     """Fill in each level's totals of two classes, taking every weight to be exactly 1."""
@@ -166,10 +183,8 @@ def best_subset(
             occupied |= signed(by_level[level, k] > 0) << level
     if occupied & (occupied - 1) == 0:
         return -1, to_beat
-    if n_levels <= _TRIED_IN_FULL:
+    if n_levels <= TRIED_IN_FULL:
         return _all_subsets(by_level, occupied, totals, to_beat, slack, by_subset, work.keys)
     if slack:
         return TOO_CLOSE, to_beat
-    if len(totals) == 2:
-        return _by_share(by_level, totals, to_beat, work.scores, work.places, work.keys)
-    return _random_subsets(by_level, totals, to_beat, work.sides[0], state)
+    return _among_many(by_level, totals, to_beat, work.level_floats, work.places, work.keys, state)

@@ -17,6 +17,7 @@ Nodes = NDArray[Any]
 NODE = np.dtype([("split", np.float64), ("column", np.int32), ("child", np.uint32)], align=True)
 LEAF = -1
 MOST_LEVELS = 53  # The bits of a float; R has the same limit.
+TRIED_IN_FULL = 10  # R tries every subset of up to this many levels.
 
 
 class Trees(NamedTuple):
@@ -86,12 +87,14 @@ class Scratch(NamedTuple):
     code_at: Indices  # The code at each place of that sum.
     scores: Floats
     sides: Floats  # Class totals to the left and to the right of a split.
+    level_floats: Floats | None  # Only if a factor has more levels than are tried in full.
 
 
 def scratch_for(data: Presorted, rules: Rules) -> Scratch:
     """Allocate the working space."""
     (p, n), n_classes = data.by_column.shape, len(rules.cutoff)
     room = n + 512  # Vector reads run past the end, and factor searches borrow up to 512.
+    has_many_levels = data.n_levels.max() > TRIED_IN_FULL
     return Scratch(
         weights=np.zeros(n),
         counts=np.zeros(n, np.int64),
@@ -111,4 +114,5 @@ def scratch_for(data: Presorted, rules: Rules) -> Scratch:
         code_at=np.zeros(room, np.uint32),
         scores=np.zeros(room),
         sides=np.zeros((2, n_classes)),
+        level_floats=np.zeros(MOST_LEVELS + n_classes) if has_many_levels else None,
     )

@@ -10,9 +10,9 @@ same scores far sooner. If the weights are off 1 by rounding, it gives them only
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.core.compiled import lean_helper
+from pyrheum.core.compiled import compile_plainly, lean_helper
 from pyrheum.core.twister import State
-from pyrheum.forest.compiling import inlined, no_overlap, short_loops, signed
+from pyrheum.forest.compiling import apart, inlined, no_overlap, short_loops, signed
 from pyrheum.forest.counting import count_lefts, unpack
 from pyrheum.forest.layout import Codes, Indices, Scratch
 from pyrheum.forest.sorting import place
@@ -47,10 +47,17 @@ def sum_and_squares(totals: Floats) -> tuple[float, float]:
 @inlined
 def sort_rows(ranks: Codes, rows: Indices, work: Scratch) -> None:
     """Put the rows into ``work.ordered`` in a column's order."""
-    short_loops()
-    place(ranks, len(ranks), rows, work.keys, work.bits, work.places)
+    _sort_rows(ranks, rows, work.keys, work.bits, work.places, work.ordered)
+
+
+@apart
+def _sort_rows(
+    ranks: Codes, rows: Indices, keys: Indices, bits: Integers, places: Indices, ordered: Indices
+) -> None:
+    compile_plainly()
+    place(ranks, len(ranks), rows, keys, bits, places)
     for i in range(len(rows)):
-        work.ordered[work.places[i]] = rows[i]
+        ordered[places[i]] = rows[i]
 
 
 @inlined
@@ -72,8 +79,8 @@ def score_rows(codes: Codes, ordered: Indices, y: Indices, totals: Floats, work:
         weight_left += weight
         weight_right -= weight
         score = squares_left / weight_left + squares_right / weight_right
-        lighter = min(weight_left, weight_right)
-        allowed = (codes[row] < codes[ordered[i + 1]]) & (lighter > MIN_WEIGHT)
+        heavy = (weight_left > MIN_WEIGHT) & (weight_right > MIN_WEIGHT)
+        allowed = (codes[row] < codes[ordered[i + 1]]) & heavy
         scores[i] = score if allowed else -np.inf
 
 

@@ -83,7 +83,7 @@ def _search(
         slot = work.drawn[turn] = scaled_index(next_word(state), live)
         column = signed(pool[slot])
         pool[slot] = pool[live - 1]
-        if work.spans[node, 4] >> min(column, 63) & 1:  # It is constant here.
+        if (column < 63) & work.spans[node, 4] >> (column & 63):  # It is constant here.
             continue
         codes, n_values = data.codes[column], data.n_values[column]
         if not rules.countable:
