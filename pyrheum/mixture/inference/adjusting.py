@@ -62,7 +62,7 @@ class Adjusters:
             exclude = [*taken, *membership.formed_by]
             matrix = design_matrix(adjust, table, rows=kept, exclude=exclude, level_format="{}[{}]")
             kept, values, names, terms = matrix.used, matrix.values, matrix.names, [*matrix.terms]
-            whole_terms = whole_term_words(matrix.design, codebook)
+            whole_terms = whole_term_words(matrix.design.formula, codebook)
             words = matrix.words(codebook), [whole_terms[term] for term in terms]
         if len(names) > _MOST_TERMS:
             raise DataError(f"adjust has {len(names):,} terms, and the limit is {_MOST_TERMS}.")

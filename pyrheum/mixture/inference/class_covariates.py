@@ -62,7 +62,7 @@ def covariates(
     estimates.insert(0, "class", membership.classes[others].repeat(len(terms)))
     reference = membership.classes.tolist()[base]
     codebook = membership.codebook | codebook_of(data)
-    whole_terms = whole_term_words(matrix.design, codebook)
+    whole_terms = whole_term_words(matrix.design.formula, codebook)
     return ClassOddsRatios(
         settings={"columns": variables, "reference": reference, "method": method, "level": level},
         left_out=membership.left_out(kept, "a covariate is missing"),
