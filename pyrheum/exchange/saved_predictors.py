@@ -20,7 +20,7 @@ from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.models.small_cells import size_reasons
 from pyrheum.prediction.outcomes.reading import LeftSide
 from pyrheum.prediction.results.fitted import FittedModel
-from pyrheum.prediction.results.training_summary import TrainingSummary
+from pyrheum.prediction.results.training_summary import TrainingSummary, row_hashes
 from pyrheum.storage import risk_models
 
 _NO_EVENT = ("a number", "graded")
@@ -113,7 +113,7 @@ def _stored(saved: Saved, terms: SavedDesign, parts: Parts, notes: list[str]) ->
 
 
 def _with_rows(model: FittedModel, rows: pd.DataFrame | None) -> FittedModel:
-    """Keep what a model file would of the training rows, if R had them and we can read them."""
+    """Sum up the training rows, if R had them and we can read them."""
     pipeline, formula = model.pipeline, model.pipeline.formula
     if rows is None or not set(formula.outcome.columns) <= set(rows):
         return model
@@ -136,7 +136,8 @@ def _with_rows(model: FittedModel, rows: pd.DataFrame | None) -> FittedModel:
         patients=positions,
         units={},
     )
-    return replace(model, training=TrainingSummary.of(frame, pipeline, [], []))
+    summary = TrainingSummary.of(frame, pipeline, [], [])
+    return replace(model, training=replace(summary, hashes=row_hashes(values, y, pipeline)))
 
 
 def _predictions(model: FittedModel, values: Floats, saved: Saved) -> tuple[Floats, Floats]:

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pyrheum as rh
@@ -188,6 +189,7 @@ def test_the_training_rows_are_known_where_the_file_has_them(tmp_path):
     path = saved("lda(y ~ crp, old)", tmp_path, keep="save(fit, old, file = path)")[0]
     model = rh.from_r(path)
     assert "apparent" in str(model.evaluate(OLD, interval="analytic")).lower()
+    assert model.evaluate(pd.concat([OLD[:60], NEW], ignore_index=True), times=10).n_trained == 60
     assert model.ranges == {"crp": (OLD.crp.min(), OLD.crp.max())}
     path = saved("glm(y ~ factor(floor(age / 85)), binomial, within(old, age[1] <- 90))", tmp_path)[
         0
@@ -198,10 +200,16 @@ def test_the_training_rows_are_known_where_the_file_has_them(tmp_path):
     assert "Fitted by R" in (tmp_path / "report.html").read_text()
 
 
-def test_a_forest_without_its_table_knows_its_patients_by_their_counts(tmp_path):
-    model = rh.from_r(saved("randomForest(y ~ crp + age, old, ntree = 9)", tmp_path)[0])
-    assert "apparent" in str(model.evaluate(OLD, interval="analytic")).lower()
-    assert "apparent" not in str(model.evaluate(NEW[1:], interval="analytic")).lower()
+@pytest.mark.parametrize(
+    "call", ["randomForest(y ~ crp, old, ntree = 9)", "lm(age ~ I(crp^2), old)"]
+)
+def test_a_fit_without_its_table_says_how_little_it_knows_of_its_patients(call, tmp_path):
+    model = rh.from_r(saved(call, tmp_path)[0])
+    whole, part = (model.evaluate(rows, interval="analytic") for rows in (OLD, OLD[1:]))
+    assert whole.n_trained == len(OLD)
+    assert "by their counts alone" in whole.answer().cautions[0]
+    assert "other rows" not in part.answer().conclusion
+    assert any("would go unnoticed" in note for note in part.notes())
 
 
 def test_a_table_from_python_need_not_have_the_types_of_r(tmp_path):

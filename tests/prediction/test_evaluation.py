@@ -69,6 +69,15 @@ def test_the_training_rows_are_called_apparent(tmp_path):
     assert "trained on 30 of these rows" in mixed.notes()[0]
 
 
+def test_they_are_known_after_a_text_file_has_cut_their_last_digits(tmp_path):
+    exact = TRAIN.assign(crp=TRAIN.crp / 7)
+    model = rh.fit("flare ~ crp", exact)
+    rh.save(model, tmp_path / "model.json")
+    written = exact.assign(crp=[float(f"{crp:.15g}") for crp in exact.crp])  # As R writes them.
+    for each in model, rh.load(tmp_path / "model.json"):
+        assert each.evaluate(written, interval="analytic").n_trained == len(TRAIN)
+
+
 @pytest.mark.parametrize("step", [3, 1, 0.1, 0.01])
 def test_rows_that_match_by_chance_are_not(step):
     train, new = (simulated(n, n) for n in (100, 3000))

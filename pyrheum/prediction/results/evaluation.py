@@ -60,6 +60,7 @@ class Evaluation(Diagnostic):
     predicted: Floats
     index: pd.Index
     n_trained: int = 0
+    doubt_of_trained: str = ""
     outside: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -142,7 +143,7 @@ class Evaluation(Diagnostic):
             f"Apparent performance: the model was trained on {self.n_trained:,} of these rows, "
             "so it will do worse on new patients. rh.validate estimates by how much."
         )
-        return [caution] if self.n_trained else []
+        return [f"{caution} {self.doubt_of_trained}".strip()] if self.n_trained else []
 
     def answer(self) -> Answer:
         table, level, words = (
@@ -155,7 +156,7 @@ class Evaluation(Diagnostic):
             table["estimate"].to_dict(),
         )
         apparent = {0: "", len(self.index): "apparent "}.get(self.n_trained, "partly apparent ")
-        rows = "rows" if self.n_trained else "other rows"
+        rows = "rows" if self.n_trained or self.doubt_of_trained else "other rows"
         conclusion = (
             f"In {len(self.index):,} {rows}, {self.subject.model} predicts "
             f'"{words.name}" with {apparent}{main.title} {with_interval(table.iloc[0], level)}.'
@@ -207,6 +208,8 @@ class Evaluation(Diagnostic):
 
     def notes(self) -> list[str]:
         notes = [*self._apparent, *super().notes(), *self.judged.outcome.notes()]
+        if self.doubt_of_trained and not self.n_trained:
+            notes.append(self.doubt_of_trained)
         if self.outside:
             worst = sorted(self.outside.items(), key=lambda pair: -pair[1])
             listed = ", ".join(f"{self.codebook.variable(name)!r} ({n:,})" for name, n in worst[:6])

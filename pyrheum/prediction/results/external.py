@@ -18,7 +18,11 @@ from pyrheum.prediction.outcomes.reading import LeftSide
 from pyrheum.prediction.outcomes.time_to_event import TIME, TimeToEvent
 from pyrheum.prediction.results.binary_evaluation import binary_evaluation
 from pyrheum.prediction.results.evaluation import Evaluation
-from pyrheum.prediction.results.training_summary import TrainingSummary, count_trained
+from pyrheum.prediction.results.training_summary import (
+    TrainingSummary,
+    count_trained,
+    doubt_of_count,
+)
 from pyrheum.prediction.wording.names import ModelWords
 from pyrheum.prediction.wording.subject import Subject
 from pyrheum.stats.horizon import require_within_follow_up
@@ -67,6 +71,7 @@ def evaluated(
         for column, x in zip(pipeline.features.columns, values.T, strict=True)
         if (limits := ranges.get(column.name))
     }
+    n_trained = count_trained(training, pipeline, values, y, index)
     found = Evaluation(
         name=pipeline.model.title,
         judged=Judged(
@@ -77,7 +82,8 @@ def evaluated(
         ),
         predicted=pipeline.predict(values),
         index=index,
-        n_trained=count_trained(training, pipeline, values, y, index),
+        n_trained=n_trained,
+        doubt_of_trained=doubt_of_count(training, n_trained),
         outside={name: n for name, n in outside.items() if n},
         settings=outcome.settings | {"level": proportion("level", level)},
         left_out=omitted,
