@@ -5,7 +5,7 @@ import numpy as np
 from pyrheum.core.arrays import Floats
 from pyrheum.core.compiled import lean_helper
 from pyrheum.core.twister import State, fill_words, scaled_index
-from pyrheum.forest.compiling import inlined, short_loops
+from pyrheum.forest.compiling import inlined, short_loops, signed
 from pyrheum.forest.layout import Indices, Rules, Scratch
 
 SAMPLES_TRIED = 31  # As in R.
@@ -52,8 +52,8 @@ def draw_bag(y: Indices, rules: Rules, work: Scratch, state: State) -> bool:
             _draw_rows(own, rules.replace, state, chosen)
             for i in range(len(chosen)):
                 row, k = chosen[i], y[chosen[i]]
-                counts[row] += 1 + (np.int64(k == 1) << 32)
-                second += np.int64(k == 1)
+                counts[row] += 1 + (signed(k == 1) << 32)
+                second += signed(k == 1)
                 if not counts_suffice:
                     weights[row] += rules.class_weights[k]
                     totals[k] += rules.class_weights[k]

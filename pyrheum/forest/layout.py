@@ -71,8 +71,8 @@ class Scratch(NamedTuple):
     counts: Integers  # By row: times drawn, repeated in the high 32 bits for the second class.
     chosen: Indices  # The rows as they were drawn.
     rows: Indices  # The rows in the bag; each node has a stretch of them.
-    # By node: the start and end of that stretch; the depth; the column that orders the rows in R;
-    # and a bit for each of the first 63 columns that has two values and was split on above.
+    # By node: the start and end of that stretch; the depth; and a bit for each of the first 63
+    # columns that has two values and was split on above.
     spans: Integers
     totals: Floats  # Node by class: summed weights.
     columns: Indices  # The pool from which a node draws.
@@ -100,7 +100,7 @@ def scratch_for(data: Presorted, rules: Rules) -> Scratch:
         counts=np.zeros(n, np.int64),
         chosen=np.zeros(rules.sampsize.max(), np.uint32),
         rows=np.zeros(room, np.uint32),
-        spans=np.zeros((rules.max_nodes, 5), np.int64),
+        spans=np.zeros((rules.max_nodes, 4), np.int64),
         totals=np.zeros((rules.max_nodes, n_classes)),
         columns=np.arange(p, dtype=np.uint32),
         drawn=np.zeros(p, np.uint32),

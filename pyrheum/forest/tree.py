@@ -1,14 +1,12 @@
 """Growing one tree on its bag: split nodes breadth first, then label the leaves.
 
-Weights that are off 1 by rounding make R's sums depend on the order of a node's rows. That
-matters only where two scores or two classes tie, so a node is counted first, and is put in R's
-order and weighed only then.
+Weights that are off 1 by rounding make R's sums depend on the order of a node's rows. Columns are
+compared by counting, and only the winner, and any that tie, are scored in R's order.
 """
 
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.core.compiled import lean_helper
 from pyrheum.core.twister import State, next_word, scaled_index
 from pyrheum.forest.bagging import is_mixed
 from pyrheum.forest.compiling import inlined, short_loops, signed
@@ -26,39 +24,54 @@ from pyrheum.forest.numeric_splits import (
 from pyrheum.forest.ties import TOO_CLOSE, argmax_as_r
 
 _NO_SCORE = -1.0
-_BY_NUMBER = -1  # The order of rows above which there is no numeric split.
 
 
 @inlined
-def _count(rows: Indices, work: Scratch) -> int:
-    """Gather the counts of a node's rows, and return their sum."""
+def _add_up(node: int, rows: Indices, y: Indices, rules: Rules, work: Scratch) -> int:
+    """Fill in a node's class totals, and return the sum of its counts."""
     short_loops()
-    count = 0
-    for i in range(len(rows)):
-        work.node_counts[i] = own = work.counts[rows[i]]
-        count += own
+    totals, count, first, second = work.totals[node], 0, 0.0, 0.0
+    if rules.countable:
+        for i in range(len(rows)):
+            work.node_counts[i] = own = work.counts[rows[i]]
+            count += own
+    if node == 0:  # The root's were summed in the order of the draws.
+        return count
+    if not rules.countable:
+        for k in range(len(totals)):
+            totals[k] = 0.0
+        for i in range(len(rows)):
+            totals[y[rows[i]]] += work.weights[rows[i]]
+        return count
+    if rules.all_ones:
+        n, second = unpack(count)
+        first = n - second
+    else:
+        for i in range(len(rows)):
+            weight, is_second = work.weights[rows[i]], y[rows[i]]
+            first, second = first + (weight - weight * is_second), second + weight * is_second
+    totals[0], totals[1] = first, second
     return count
 
 
-@lean_helper
-def _add_weights(rows: Indices, y: Indices, weights: Floats, totals: Floats) -> None:
-    short_loops()
-    for k in range(len(totals)):
-        totals[k] = 0.0
-    for i in range(len(rows)):
-        totals[y[rows[i]]] += weights[rows[i]]
-
-
 @inlined
-def _weigh(node: int, rows: Indices, data: Presorted, work: Scratch) -> None:
-    """Put the rows in the order of the last numeric split above, and sum their weights in it."""
-    short_loops()
-    if work.spans[node, 3] != _BY_NUMBER:
-        sort_rows(data.ranks[work.spans[node, 3]], rows, work)
-        for i in range(len(rows)):
-            rows[i] = work.ordered[i]
-    if node:  # The root's were summed in the order of the draws.
-        _add_weights(rows, data.y, work.weights, work.totals[node])
+def _rescored(
+    column: int,
+    cut: int,
+    rows: Indices,
+    totals: Floats,
+    data: Presorted,
+    work: Scratch,
+    level_sums: Floats | None,
+    state: State,
+) -> float:
+    """Return R's own score of a split found by counting. A number's leaves the rows ``ordered``."""
+    codes, n_levels = data.codes[column], data.n_levels[column]
+    if level_sums is not None and n_levels:
+        weigh_levels(codes, rows, data.y, work.weights, level_sums[:n_levels])
+        return best_subset(level_sums, n_levels, totals, _NO_SCORE, 0.0, work, state)[1]
+    sort_rows(data.ranks[column], rows, work)
+    return score_cut(codes, cut, work.ordered[: len(rows)], data.y, totals, work.weights)
 
 
 @inlined
@@ -72,18 +85,21 @@ def _search(
     level_sums: Floats | None,
     state: State,
 ) -> tuple[int, int, float]:
-    """Return the best column or ``LEAF``, its last code or its levels on the left, its score."""
+    """Return the best column or ``LEAF``, its last code or its levels on the left, its score.
+
+    Unless all weights are 1, a numeric winner leaves the rows in its order, as later sums need.
+    """
     short_loops()
     best, cut, to_beat = signed(LEAF), signed(0), _NO_SCORE
     slack = 0.0 if rules.all_ones else rounding_of(count)
-    is_weighed, is_exact = rules.all_ones, True  # The node's totals, and ``to_beat``.
+    is_exact = True  # Whether ``to_beat`` is R's own, to the last bit.
     pool, y, ordered, totals = work.columns, data.y, work.ordered[: len(rows)], work.totals[node]
     for turn in range(rules.mtry):
         live = len(pool) - turn
         slot = work.drawn[turn] = scaled_index(next_word(state), live)
         column = signed(pool[slot])
         pool[slot] = pool[live - 1]
-        if (column < 63) & work.spans[node, 4] >> (column & 63):  # It is constant here.
+        if (column < 63) & work.spans[node, 3] >> (column & 63):  # It is constant here.
             continue
         codes, n_values = data.codes[column], data.n_values[column]
         if not rules.countable:
@@ -98,18 +114,9 @@ def _search(
         if found != TOO_CLOSE:
             continue
 
-        if not is_weighed:
-            _weigh(node, rows, data, work)
-            _count(rows, work)
         if not is_exact:
-            if level_sums is not None and data.n_levels[best]:
-                size = data.n_levels[best]
-                weigh_levels(data.codes[best], rows, y, work.weights, level_sums[:size])
-                _, to_beat = best_subset(level_sums, size, totals, _NO_SCORE, 0.0, work, state)
-            else:
-                sort_rows(data.ranks[best], rows, work)
-                to_beat = score_cut(data.codes[best], cut, ordered, y, totals, work.weights)
-        is_weighed = is_exact = True
+            to_beat = _rescored(best, cut, rows, totals, data, work, level_sums, state)
+            is_exact = True
         if level_sums is not None and data.n_levels[column]:
             weigh_levels(codes, rows, y, work.weights, level_sums[:n_values])
             found, to_beat = best_subset(level_sums, n_values, totals, to_beat, 0.0, work, state)
@@ -122,27 +129,40 @@ def _search(
             best, cut = column, found
     for turn in range(rules.mtry):
         pool[work.drawn[turn]] = work.drawn[turn]
+
+    if not is_exact:
+        to_beat = _rescored(best, cut, rows, totals, data, work, level_sums, state)
+    if best != LEAF and data.n_levels[best] == 0 and not rules.all_ones:
+        if is_exact:
+            sort_rows(data.ranks[best], rows, work)
+        for i in range(len(rows)):
+            rows[i] = ordered[i]
     return best, cut, to_beat
 
 
 @inlined
 def _divide(
-    rows: Indices, column: int, cut: int, data: Presorted, spare: Indices
+    rows: Indices, column: int, cut: int, is_sorted: bool, data: Presorted, spare: Indices
 ) -> tuple[int, float]:
     """Move the left child's rows to the front, in order. Return their count and the split."""
     short_loops()
     codes, is_factor = data.codes[column], data.n_levels[column] > 0
     n_left, n_right, gap = 0, 0, np.uint32(data.n_values[column])
-    for i in range(len(rows)):
-        row = rows[i]
-        code = signed(codes[row])
-        goes_left = cut >> (code & 63) & 1 if is_factor else signed(code <= cut)
-        rows[np.uint64(n_left)] = spare[np.uint64(n_right)] = row
-        n_left, n_right = n_left + goes_left, n_right + 1 - goes_left
-        gap = min(gap, np.uint32(code - cut - 1))  # Codes on the left wrap round to huge gaps.
-    right = rows[n_left:]
-    for i in range(n_right):
-        right[i] = spare[i]
+    if is_sorted and not is_factor:
+        while codes[rows[np.uint64(n_left)]] <= cut:
+            n_left += 1
+        gap = np.uint32(codes[rows[n_left]] - cut - 1)
+    else:
+        for i in range(len(rows)):
+            row = rows[i]
+            code = signed(codes[row])
+            goes_left = cut >> (code & 63) & 1 if is_factor else signed(code <= cut)
+            rows[np.uint64(n_left)] = spare[np.uint64(n_right)] = row
+            n_left, n_right = n_left + goes_left, n_right + 1 - goes_left
+            gap = min(gap, np.uint32(code - cut - 1))  # Codes on the left wrap round to huge gaps.
+        right = rows[n_left:]
+        for i in range(n_right):
+            right[i] = spare[i]
     if is_factor:
         return n_left, np.float64(cut)
     return n_left, data.values[column, cut] / 2 + data.values[column, cut + 1 + gap] / 2
@@ -164,36 +184,26 @@ def grow_tree(
     for row in range(len(data.y)):
         work.rows[np.uint64(in_bag)] = row
         in_bag += work.counts[row] > 0
-    spans[0, 0], spans[0, 1], spans[0, 2], spans[0, 3] = 0, in_bag, 0, _BY_NUMBER
-    node, size, spans[0, 4] = signed(0), 1, 0
+    spans[0, 0], spans[0, 1], spans[0, 2], spans[0, 3] = 0, in_bag, 0, 0
+    node, size = signed(0), 1
     while node < size:
         start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
         rows, totals = work.rows[start:stop], work.totals[node]
-        count = _count(rows, work)
-        if node and rules.countable:
-            n, second = unpack(count)
-            totals[0], totals[1] = n - second, second
-        elif node:
-            _add_weights(rows, data.y, work.weights, totals)
-        column, mixed = signed(LEAF), is_mixed(totals)
-        divisible = node == 0 or (len(rows) > rules.nodesize and mixed)
+        count, column = _add_up(node, rows, data.y, rules, work), signed(LEAF)
+        divisible = node == 0 or (len(rows) > rules.nodesize and is_mixed(totals))
         if divisible and size < rules.max_nodes and depth < rules.max_depth:
             column, cut, score = _search(node, rows, count, data, rules, work, level_sums, state)
             if column != LEAF:
                 weight, squares = sum_and_squares(totals)
                 gini[column] += max(0.0, score - squares / weight)
-                n_left, nodes[node]["split"] = _divide(rows, column, cut, data, work.ordered)
-                nodes[node]["child"] = size
+                n_left, split = _divide(rows, column, cut, not rules.all_ones, data, work.ordered)
+                nodes[node]["split"], nodes[node]["child"] = split, size
                 spans[size, 0], spans[size + 1, 1] = start, stop
                 spans[size, 1] = spans[size + 1, 0] = start + n_left
                 spans[size, 2] = spans[size + 1, 2] = depth + 1
-                order = spans[node, 3] if data.n_levels[column] else column
-                spans[size, 3] = spans[size + 1, 3] = order
                 settled = signed(data.n_values[column] == 2 and column < 63) << (column & 63)
-                spans[size, 4] = spans[size + 1, 4] = spans[node, 4] | settled
+                spans[size, 3] = spans[size + 1, 3] = spans[node, 3] | settled
                 size += 2
-        if column == LEAF and mixed and not rules.all_ones:
-            _weigh(node, rows, data, work)
         nodes[node]["column"] = column
         node += 1
     for leaf in range(size):

@@ -1,5 +1,6 @@
 """Sending rows down finished trees, and counting the trees' votes."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
@@ -126,7 +127,7 @@ def count_votes(trees: Trees, x: Floats, first: int, last: int, n_jobs: int | No
     step = _VOTES_IN_A_TASK // min(len(x), _BLOCK)
     groups = [range(start, min(start + step, last)) for start in range(first, last, step)]
     tasks, work = list(product(range(len(blocks)), groups)), partial(_votes, trees, blocks)
-    answers = map(work, tasks)
+    answers: Iterator[Floats] = map(work, tasks)
     if len(tasks) >= _FEWEST_TASKS:
         answers = run_tasks(work, tasks, n_jobs=spare_cores() if n_jobs is None else n_jobs)
     votes = np.zeros((len(x), trees.n_classes))

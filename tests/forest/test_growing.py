@@ -61,8 +61,7 @@ def test_counting_grows_the_same_trees_as_moving_rows_one_by_one(seed, n, replac
         for each in (rules, rules._replace(countable=False, all_ones=False))
     )
     np.testing.assert_array_equal(counted.trees.nodes, moved.trees.nodes)
-    # Gains are sums of counts in one and of R's rounded weights in the other.
-    np.testing.assert_allclose(counted.gini, moved.gini, rtol=1e-13, atol=1e-13)
+    np.testing.assert_array_equal(counted.gini, moved.gini)
 
 
 @pytest.mark.parametrize("depth", [1, 2, 4])

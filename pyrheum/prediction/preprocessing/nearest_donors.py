@@ -5,6 +5,7 @@ are near each other search the tree together. They skip the nodes that are out o
 screen the rest in single precision, with room for its rounding.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ def nearest_means(tree: DonorTree, weights: Floats, values: Floats) -> Floats:
     parts = [needy[start : start + step] for start in range(0, len(needy), step)]
     work = partial(_filled, tree, weights, wanted, np.nanmax(np.abs(tree.leaves), initial=0))
     tasks = [(rows[part], at[part]) for part in parts]
-    answers = map(work, tasks)
+    answers: Iterator[Floats] = map(work, tasks)
     if len(tasks) >= _FEWEST_TASKS:
         answers = run_tasks(work, tasks, n_jobs=spare_cores(), progress="Filling gaps", unit="step")
     for part, answer in zip(parts, answers, strict=True):
