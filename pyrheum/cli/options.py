@@ -109,7 +109,7 @@ def _dictionary(path: Path, encoding: str | None) -> Any:
     try:
         return rh.read_table(path, encoding=encoding, text=["label", "level"])
     except rh.DataError:
-        return rh.read_table(path, encoding=encoding)
+        return rh.read_table(path, encoding=encoding, text="label")
 
 
 def input_options(command: Command) -> Command:

@@ -146,6 +146,8 @@ def _event(texts: tuple[str, ...], outcome: Any, table: Any) -> Any:
     if not texts:
         return None
     timed = outcome.function == "Surv"
+    if len(set(texts)) > 1 and not timed:
+        raise click.UsageError("Only Surv(time, status) takes several events. Give --event once.")
     require_columns(table, outcome.columns)
     column = read_outcome(outcome.arguments[-1] if timed else outcome, table)
     labels = {level_name(x).casefold(): x for x in column.dropna().unique().tolist()[::-1]}
@@ -156,10 +158,9 @@ def _event(texts: tuple[str, ...], outcome: Any, table: Any) -> Any:
 def _diagnostics(result: "rh.Validation", jobs: int | None) -> list["rh.Result"]:
     """Return those that the splits allow. The validation's own figures include decision curves."""
     found: list[rh.Result] = []
-    wanted: dict[str, Any] = {
-        "calibration": result.calibration,
-        "importance": lambda: result.importance(n_jobs=jobs),
-    }
+    wanted: dict[str, Any] = {"calibration": result.calibration}
+    if result.beats_chance:  # Otherwise a ranking of the predictors is one of noise.
+        wanted["importance"] = lambda: result.importance(n_jobs=jobs)
     for name, diagnose in wanted.items():
         try:
             found.append(diagnose())

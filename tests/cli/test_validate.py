@@ -152,7 +152,7 @@ def test_predict_refuses_drops_or_imputes_gaps(no_figures):
         ("--real 99", "is not like COLUMNS=NUMBERS"),
         ("--order trial=A,C", "The order of 'trial' leaves out 'B'"),
         ("--not-an-id trail", "Did you mean 'trial'?"),
-        ("--event 3", "has no value '3'"),
+        ("--event 1", "Give --event once"),
         ("--exclude trail", "Did you mean 'trial'?"),
     ],
 )
@@ -317,3 +317,15 @@ def test_other_outcomes_go_from_a_file_to_predictions(
     found, own = pd.read_csv("new.csv", keep_default_na=False), expected.refit().predictions(table)
     assert list(found) == ["row", "predicted", *columns]
     np.testing.assert_allclose(found.select_dtypes(float), own.select_dtypes(float))
+
+
+@pytest.mark.usefixtures("no_figures")
+@pytest.mark.parametrize(("predictors", "is_ranked"), [("crp+age", True), ("age+trial", False)])
+def test_predictors_are_ranked_only_if_a_model_beats_chance(predictors, is_ranked):
+    done = run(VALIDATE.replace("crp+age", predictors) + " --models logistic")
+    assert ('predicts "state: 2" better than chance' in done.stdout) == is_ranked
+    assert ("importance" in Path("out/report.html").read_text("utf-8")) == is_ranked
+
+
+def test_an_event_that_the_outcome_lacks_is_refused():
+    assert "has no value '3'" in run(VALIDATE.replace("--event 2", "--event 3")).stderr
