@@ -1,9 +1,12 @@
 """A fit of poLCA as a ``ClassModel``, with its classes in R's order."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
+from pyrheum.core.errors import DataError
 from pyrheum.data.grades import known_order
 from pyrheum.exchange.saved_design import Saved, typed_levels
 from pyrheum.mixture.interface import Run
@@ -12,7 +15,9 @@ from pyrheum.mixture.models.independent.class_profiles import IndependentParamet
 from pyrheum.mixture.models.independent.em.steps import SMALLEST
 from pyrheum.mixture.models.independent.local_independence import IndependentMixture
 from pyrheum.mixture.results.class_model import FEWEST_IN_ESTIMATE, ClassModel
+from pyrheum.mixture.search.best_start import base_seed
 from pyrheum.mixture.search.class_fit import ClassFit
+from pyrheum.mixture.verdict.class_check import check_classes
 
 
 def classes_from(saved: Saved) -> tuple[ClassModel, Floats, Floats]:
@@ -32,12 +37,17 @@ def classes_from(saved: Saved) -> tuple[ClassModel, Floats, Floats]:
     statistics = ClassFit.of(patients, optimiser, end, saved["attempts"]).statistics
     labels = posteriors.argmax(axis=1)
     thin = f"Fewer than {FEWEST_IN_ESTIMATE} patients of a class have some item."
+    evidence = None
+    if patients.quick_to_check(parameters.k):  # Now or never, since the patients are not kept.
+        with suppress(DataError):  # Past the severity model's limits, they stay unchecked.
+            evidence = check_classes(patients, parameters, None, base_seed(1))
     classes = ClassModel(
         settings={"k": [parameters.k], "id": None, "starts": len(saved["attempts"]), "seed": 1}
         | {"source": "R's poLCA"},
         parameters=parameters,
         assigned=np.bincount(labels, minlength=parameters.k).astype(float),
         selection=pd.DataFrame([statistics]),
+        known_evidence=evidence,
         saved_disclosures=[thin] if patients.fewest_observed(labels) < FEWEST_IN_ESTIMATE else [],
     )
     return classes, posteriors, saved["predictions"][answers.answered()]

@@ -250,6 +250,7 @@ def test_polca_opens_without_its_package(name, tmp_path):
     for each in classes, rh.load(tmp_path / "classes.json"):
         np.testing.assert_allclose(each.predict_proba(theirs["y"]), theirs["posterior"], atol=1e-4)
         assert each.predict(theirs["y"]).tolist() == theirs["predclass"].tolist()
+        assert each.verdict == rh.lca(theirs["y"], classes.k).verdict
         assert each.statistics["bic"] == pytest.approx(theirs["bic"][0], abs=1e-6)
     rh.report(classes, path=tmp_path / "report.html")
     assert "skin" in (tmp_path / "report.html").read_text()
