@@ -138,6 +138,7 @@ class _WordWriter:
 
 def _blank(title: str) -> Any:
     document = Document()
+    _bring_up_to_date(document)
     about, now = document.core_properties, datetime.now(UTC)
     about.title, about.author, about.comments = storable(title)[:255], "", ""
     about.created = about.modified = now
@@ -155,6 +156,21 @@ def _blank(title: str) -> Any:
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     _field(footer, "PAGE", "1")
     return document
+
+
+def _bring_up_to_date(document: Any) -> None:
+    """Mend python-docx's template, which Word would open in its compatibility mode.
+
+    It also has a second set of styles, which would differ from ours, and another page's thumbnail.
+    """
+    settings = document.settings.element
+    (mode,) = settings.xpath("w:compat/w:compatSetting[@w:name='compatibilityMode']")
+    mode.set(qn("w:val"), "15")
+    settings.remove(settings.find(qn("w:zoom")))  # It lacks a size that the schema requires.
+    for relations in document.part.rels, document.part.package.rels:
+        for key, relation in list(relations.items()):
+            if relation.reltype.endswith(("/stylesWithEffects", "/thumbnail")):
+                del relations[key]
 
 
 def _set_page(page: Any, sideways: bool) -> None:
