@@ -6,5 +6,5 @@ results. It gives an ``account`` of itself, in ``prose`` and with ``references``
 ``random`` is R's generator, on the kernels of ``twister``. ``compiled`` makes kernels of
 ``arrays``, sooner for ``numba_internals``, ``rehearsals`` and ``garbage``. ``parallel`` runs tasks
 under a bar from ``progress``. ``estimators`` is what scikit-learn asks of a model, and ``unfitted``
-its error.
+its error. ``r_syntax`` writes names, values and programs for R.
 """

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from html import escape
 from itertools import zip_longest
 from math import floor, log10
@@ -18,6 +19,7 @@ from pyrheum.core.prose import interval_name, number_text
 _HEADING_WIDTH = 12  # In a terminal, a longer heading over narrow cells takes more lines.
 _NARROW, _MOST_DECIMALS = 0.01, 6
 _NO_BREAK = "\N{NO-BREAK SPACE}"
+_DECIMAL = re.compile(r"-?[\d,]+\.\d+")  # Not "<0.001", "4.1e-05" or "0.5%".
 _LIMITS = ("_low", "_high")
 
 
@@ -157,7 +159,7 @@ def _cells(column: pd.Series, ends: list[pd.Series], heading: Heading) -> list[s
         middle, low, high = map(text, values)
         if not (middle and low and high) or low == high == heading.absent:
             return middle
-        if 0 < values[2] - values[1] < _NARROW and "." in middle and middle[-1].isdigit():
+        if 0 < values[2] - values[1] < _NARROW and _DECIMAL.fullmatch(middle):
             # As a ratio for one unit of a measurement, which would print as 1.00 (1.00 to 1.00).
             needed = min(-floor(log10(values[2] - values[1])), _MOST_DECIMALS)
             if needed > len(middle.partition(".")[2]):
@@ -182,4 +184,6 @@ def _writer(column: pd.Series) -> Callable[[Any], str]:
 def _plain_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
     return number_text(value) if isinstance(value, float) else str(value)

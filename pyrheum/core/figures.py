@@ -49,9 +49,13 @@ class Plot:
             # Outside the style: a notebook's first figure changes settings that must last.
             ax = pyplot.figure()
         with mpl.rc_context({**_STYLE, "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE)}):
-            if isinstance(ax, Figure):
-                ax.set_size_inches(self.size)
-                ax.set_layout_engine("constrained")
-                ax = ax.add_subplot()
-            self.draw(result, ax, **options)
+            if not isinstance(ax, Figure):
+                self.draw(result, ax, **options)
+                return ax
+            figure = ax
+            figure.set_size_inches(self.size)
+            figure.set_layout_engine("constrained")
+            self.draw(result, ax := figure.add_subplot(), **options)
+        if len(figure.axes) == 1 and ax.get_aspect() != "auto":
+            figure.set_layout_engine("compressed")  # Or a legend above pushes the x label off.
         return ax

@@ -58,6 +58,8 @@ def capitalised(words: str) -> str:
 
 
 def joined(words: Iterable[object], last: str = "and") -> str:
-    """Write "a, b and c"."""
+    """Write "a, b and c"; with semicolons if one has a comma, as the label "Age, years" does."""
     texts = list(map(str, words))
+    if len(texts) > 2 and any(", " in text for text in texts):
+        return f"{'; '.join(texts[:-1])}; {last} {texts[-1]}"
     return f"{', '.join(texts[:-1])} {last} {texts[-1]}" if len(texts) > 1 else "".join(texts)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyrheum.core.account import Topic
 from pyrheum.core.display import DisplayTable
-from pyrheum.core.prose import joined
+from pyrheum.core.prose import capitalised, joined
 from pyrheum.core.references import GROLTS_2017, TRIPOD_2024
 
 Topics = Mapping[Topic, Sequence[int]]  # The sections that cover each.
@@ -149,7 +149,7 @@ def _checked(
     for entry in entries:
         sections = sorted({n for topic in entry.topics for n in topics.get(topic, ())})
         where = f"Methods; section{'s' if len(sections) > 1 else ''} {joined(sections)}"
-        rest = entry.to_add[:1].upper() + entry.to_add[1:]
+        rest = capitalised(entry.to_add)
         rows.append((entry.number, entry.asks, *((where, rest) if sections else ("", "All"))))
     frame = pd.DataFrame(
         rows, columns=["Item", "What is asked", "In this report", "For you to add"]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from pyrheum.core.account import Answer, Topic
-from pyrheum.core.codebook import Codebook
+from pyrheum.core.codebook import Codebook, level_key
 from pyrheum.core.display import DisplayTable
 from pyrheum.core.result import Result
 from pyrheum.data.declarations import codebook_of
@@ -196,7 +196,9 @@ def _labelled(given: Any, codebook: Codebook) -> pd.DataFrame:
 
     table = table.copy()
     for position, (name, column) in enumerate(list(table.items())):
-        if str(name) in codebook.levels:
+        # A column of a variable's means or counts has its name too, but not its levels.
+        levels = codebook.levels.get(str(name), {})
+        if levels and all(level_key(x) in levels or isinstance(x, str) for x in column.dropna()):
             cells = [x if pd.isna(x) else codebook.level(name, x) for x in column]
             table.isetitem(position, cells)
         elif column.dtype.kind == "O":

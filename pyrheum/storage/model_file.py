@@ -25,8 +25,7 @@ def save(model: Any, path: FilePath, *, confidential: bool = False) -> None:
     Parameters
     ----------
     model
-        A result of ``lca``, ``consensus`` or ``fit``, or a fitted ``Logistic``, ``LDA`` or
-        ``RandomForest``.
+        Any classes, a model such as ``fit`` returns, or one of pyrheum's estimators, fitted.
     path : str or Path
         Any earlier file there is replaced only once the new one is whole.
     confidential : bool

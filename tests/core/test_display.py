@@ -84,3 +84,12 @@ def test_a_level_has_its_label_however_a_file_stores_it():
     assert {codebook.level("sex", x) for x in (1, 1.0, "1", True, np.int8(1))} == {"Female"}
     assert codebook.condition("sex", 2) == "Sex: 2"
     assert [codebook.condition("low", x) for x in (True, False)] == ["low", "low: No"]
+
+
+def test_a_tiny_ratio_is_not_written_as_zero():
+    tiny = pd.DataFrame({"odds_ratio": [5e-5], "odds_ratio_low": 2e-6, "odds_ratio_high": 9e-4})
+    assert shown(tiny).rows == [["<0.001 (<0.001 to <0.001)"]]
+
+
+def test_labels_with_commas_are_listed_with_semicolons():
+    assert joined(["Age, years", "Sex", "CRP"]) == "Age, years; Sex; and CRP"

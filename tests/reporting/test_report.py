@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import docx
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import pyrheum as rh
@@ -136,6 +137,34 @@ def test_own_tables_keep_row_labels_that_are_whole_numbers_and_take_declared_lab
     doses = rh.declare(doses, labels={"crp": "CRP"}, value_labels={"sex": {"V": "Female"}})
     text = text_of(tables={"Doses": doses, "Counted": pd.DataFrame({"x": [7]}), "Empty": {}})
     assert "Doses CRP sex 150 1.23 Female 300 2.50 M Table 2. Counted x 7" in text
+
+
+def test_own_tables_do_not_take_counts_for_levels_and_show_dates_as_days(text_of):
+    counts = pd.DataFrame({"smoke": [1, 12], "seen": pd.to_datetime(["2024-03-01", "2024-04-02"])})
+    counts = rh.declare(counts, value_labels={"smoke": {0: "Never", 1: "Smoker"}})
+    assert "smoke seen 1 2024-03-01 12 2024-04-02 " in text_of(tables={"Counts": counts})
+
+
+def test_square_axes_under_a_legend_keep_their_labels_on_the_figure():
+    def draw(_, ax):
+        for name in "abcd":
+            ax.plot([0, 1], label=name)
+        ax.set(aspect="equal", xlabel="x", ylabel="y")
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1))
+
+    figure = Figure()
+    Plot(draw, "", (4.6, 5.3)).on(figure, None)
+    figure.draw_without_rendering()
+    assert figure.get_tightbbox().y0 >= 0
+
+
+def test_word_opens_the_file_as_its_own(tmp_path):
+    rh.report(Said(name="A", frames={"P": rows(2)}), path=tmp_path / "r.docx")
+    package = ZipFile(tmp_path / "r.docx")
+    assert not [name for name in package.namelist() if "Effects" in name or "thumb" in name]
+    assert re.search('"compatibilityMode"[^>]*"15"', package.read("word/settings.xml").decode())
+    used = re.findall(r'Style w:val="(\w+)"', package.read("word/document.xml").decode())
+    assert set(used) <= {style.style_id for style in docx.Document(tmp_path / "r.docx").styles}
 
 
 def test_a_page_loads_nothing_and_keeps_text_as_text(tmp_path):
