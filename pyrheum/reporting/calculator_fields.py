@@ -18,7 +18,7 @@ Limits = Mapping[str, tuple[float | None, float | None]]
 # A value further from the training range than that range is wide is nearly always a slip or another
 # unit, as an age of 250 or a height of 1.7 is. If it is real, the model knows nothing of it.
 _WIDTHS = 1.0
-_NEGATIVE = "Not possible: this cannot be negative."
+_NEGATIVE = "Taken to be impossible: no training patient had a negative value."
 _TOO_FAR = "Too far outside the training range for an estimate. Check the value and its unit."
 _EXAMPLES = {
     "labels": '{"crp": "CRP (mg/L)"}',

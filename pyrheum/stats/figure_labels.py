@@ -26,22 +26,22 @@ def wrapped(label: object, width: int = _WIDTH, lines: int = 3) -> str:
     return "\n".join(found)
 
 
-def _row_labels(labels: Iterable[object]) -> list[str]:
+def _row_labels(labels: Iterable[object], width: int) -> list[str]:
     labels = list(labels)
     lines = 3 if len(labels) * (3 * _LINE + _GAP) <= _TALLEST else 2
-    return [wrapped(label, lines=lines) for label in labels]
+    return [wrapped(label, width, lines) for label in labels]
 
 
-def rows_height(labels: Iterable[object]) -> float:
+def rows_height(labels: Iterable[object], width: int = _WIDTH) -> float:
     """Return the inches that a row for each label needs."""
-    shown = _row_labels(labels)
+    shown = _row_labels(labels, width)
     lines = 1 + max((label.count("\n") for label in shown), default=0)
     return max(min(len(shown) * (lines * _LINE + _GAP), _TALLEST), len(shown) * (_LINE + _GAP))
 
 
-def label_rows(ax: Axes, labels: Iterable[object]) -> np.ndarray:
+def label_rows(ax: Axes, labels: Iterable[object], width: int = _WIDTH) -> np.ndarray:
     """Give each label a row, the first at the top, and return their places."""
-    shown = _row_labels(labels)
+    shown = _row_labels(labels, width)
     rows, size = np.arange(len(shown)), 8 if any("\n" in label for label in shown) else 9
     ax.set_yticks(rows, shown, fontsize=size, linespacing=1.0)
     ax.set_ylim(len(shown) - 0.4, -0.6)

@@ -127,4 +127,8 @@ def line_legend(ax: Axes, **place: Any) -> None:
     named = [line for line in ax.lines if not str(line.get_label()).startswith("_child")]
     legend = ax.legend(named, [""] * len(named), fontsize=8, alignment="left", **place)
     for text, line in zip(legend.get_texts(), named, strict=True):
-        text.set_text(wrapped(line.get_label(), _LEGEND))
+        label = str(line.get_label())
+        name, colon, figures = label.rpartition(": ")
+        if len(label) > _LEGEND:  # The figures stay together, under the name.
+            label = f"{wrapped(name + colon, _LEGEND)}\n{wrapped(figures, _LEGEND)}".strip()
+        text.set_text(label)

@@ -193,7 +193,7 @@ def test_an_impossible_value_gets_no_estimate_but_an_unusual_one_a_warning(opene
     page = opened(model)
     page.get_by_label("change").fill("\N{MINUS SIGN}3")
     for text, has_risk, words in [
-        ("-25", False, "cannot be negative"),
+        ("-25", False, "had a negative value"),
         ("128", True, "Outside the training range"),
         ("129", False, "Too far outside"),
         ("18", True, "Outside the training range"),

@@ -242,4 +242,4 @@ def _forest(result: ByGroup, ax: Any, *, metric: str | None = None) -> None:
         table[table["metric"] == name].assign(group=result._labels), ax, pooled=pooled, ideal=ideal
     )
     level = 100 * result.settings["level"]
-    ax.set(xlabel=f"{capitalised(measure.title)} ({level:g}% CI)", ylabel=wrapped(result._by, 24))
+    ax.set(xlabel=f"{capitalised(measure.title)} ({level:g}% CI)", title=wrapped(result._by, 44))

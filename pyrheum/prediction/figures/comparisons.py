@@ -15,6 +15,8 @@ from pyrheum.stats.score_figures import roc_curve
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+NAME_WIDTH = 19  # Characters in a line of a model's name, with which the figure fits a phone.
+
 
 def performance(
     ax: Axes, table: pd.DataFrame, by_split: pd.DataFrame, label: str, chance: float | None
@@ -27,7 +29,7 @@ def performance(
     ax.plot(scores.ravel(), below, "o", color=GREY, ms=3, alpha=0.6, mew=0)
     ax.hlines(rows, table["conf_low"], table["conf_high"], color=BLUE, lw=1.2)
     ax.plot(table["estimate"], rows, "s", color=BLUE, ms=5)
-    label_rows(ax, by_split.columns)
+    label_rows(ax, by_split.columns, NAME_WIDTH)
     ax.set_xlabel(label)
 
     texts = ax.secondary_yaxis("right")

@@ -143,7 +143,7 @@ def panels_of(ax: Axes, n: int, *, share: bool) -> list[Axes]:
 def dependence(ax: Axes, curves: dict[str, dict[str, Any]], label: str, top: int) -> None:
     """Draw a panel for each of the first curves."""
     names = list(curves)[: whole_number("top", top, most=60)]
-    label = wrapped(label, 26)
+    label = wrapped(label, 20)
     panels, across = panels_of(ax, len(names), share=True), _layout(len(names))[1]
     for i, (name, panel) in enumerate(zip(names, panels, strict=True)):
         _curve(panel, **curves[name])

@@ -73,7 +73,7 @@ def answer(model: RegressionMethods, faults: list[str]) -> Answer:
     name, outcome, p_value = capitalised(words.name), words.outcome.name, np.nan
     if record is not None and not record.beats_chance:
         return Answer(
-            f'{name} did not predict "{outcome}" better than chance: {record.performance}.',
+            f'{name} did not clearly beat chance for "{outcome}": {record.performance}.',
             [ONLY_NOISE, *faults],
         )
     if model.n and not model.pipeline.model.cautions():

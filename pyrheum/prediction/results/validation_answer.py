@@ -140,13 +140,11 @@ class Contest:
         best, outcome, n = self.best, self.outcome.name, len(self.runs)
         p_value = p_text(self.chance(best).p_value)
         if n == 1:
-            start = (
-                f'{capitalised(self.name(best))} does not predict "{outcome}" better than chance'
-            )
+            start = f'{capitalised(self.name(best))} does not clearly beat chance for "{outcome}"'
             conclusion, test = f"{start}: {self._main(best)}.", f"Against chance, {p_value}."
         else:
             none = "Neither model" if n == 2 else f"None of the {n} models"
-            conclusion = f'{none} predicts "{outcome}" better than chance.'
+            conclusion = f'{none} clearly beats chance at predicting "{outcome}".'
             test = (
                 f"The best, {in_sentence(self.name(best))}, has {self._main(best)}; against "
                 f"chance, {p_value}, allowing for picking the best of {n}."

@@ -29,7 +29,7 @@ def plots(contest: Contest, matching: Matching) -> dict[str, Plot]:
     first, n, title = contest.runs[0], len(contest.runs), contest.metric.title
     caption = f"The {title} in each test set (grey), and its mean with a confidence interval."
     caption += "" if contest.metric.chance is None else " The dashed line is chance."
-    height = 1.1 + max(0.36 * n, rows_height(contest.names.values()))
+    height = 1.1 + max(0.36 * n, rows_height(contest.names.values(), comparisons.NAME_WIDTH))
     found = {"performance": Plot(drawing(_performance, contest), caption, (6.0, height))}
     kinds: dict[str, tuple[Any, Plot]] = {}
 

@@ -48,7 +48,7 @@ def test_every_kind_of_outcome_is_told_from_chance(outcome):
     main = real.tidy().iloc[0]
     assert f"{main.estimate:.2f} (95% CI {main.conf_low:.2f}" in real.answer().conclusion
     assert "calibration slope" in " ".join(real.answer().sentences())
-    assert "does not predict" in noise.answer().conclusion
+    assert "does not clearly beat chance" in noise.answer().conclusion
 
 
 def test_leaving_one_out_has_a_pooled_area_and_a_verdict(cohort):
@@ -81,12 +81,14 @@ def test_overfitted_risks_and_a_copy_of_the_outcome_are_cautions(cohort):
 
 def test_nothing_that_looks_into_a_model_at_chance_is_a_finding(tmp_path):
     result = rh.validate("stopped ~ crp + dose", courses(effect=0), ["logistic", "lda"], **FOLDS)
-    assert result.answer().conclusion == 'Neither model predicts "stopped" better than chance.'
+    assert (
+        result.answer().conclusion == 'Neither model clearly beats chance at predicting "stopped".'
+    )
     assert not next(iter(result.tables().values())).chosen.any()
     model = result.refit("logistic")
     rh.save(model, tmp_path / "model.json")
     loaded = rh.load(tmp_path / "model.json")
-    assert "did not predict" in loaded.answer().conclusion
+    assert "did not clearly beat chance" in loaded.answer().conclusion
     parts = [result.importance(), result.shap(), result.reduced(sizes=1), model.effects()]
     parts += [model.points(), model.anova(), loaded.partial_dependence(data=courses())]
     for part in parts:
