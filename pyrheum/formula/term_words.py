@@ -27,7 +27,7 @@ _SIGNS |= {ast.And: "and", ast.Or: "or", ast.Eq: "is", ast.NotEq: "is not", "%in
 _SIGNS |= {ast.Lt: "<", ast.LtE: "≤", ast.Gt: ">", ast.GtE: "≥"}
 _SIGNS |= {"<": "<", "<=": "≤", ">": ">", ">=": "≥"}
 _PREFIXES: dict[type, str] = {ast.USub: "-", ast.UAdd: "", ast.Not: "not "}
-_POWERS = {2: "squared", 3: "cubed"}
+_POWERS: dict[Any, str] = {2: "squared", 3: "cubed"}
 _SAME_LEVELS = (*FACTOR_MAKERS, "relevel")
 _CURVES = {"rcs": "spline", "ns": "spline", "bs": "spline", "poly": "polynomial"}
 # Functions whose other arguments, such as knots, are for the equation and not for a reader.

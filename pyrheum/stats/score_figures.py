@@ -79,22 +79,27 @@ def confusion_table(result: Any, ax: Axes) -> None:
     ax.spines[:].set_visible(False)
 
 
+def calibration_labels(measures: Any, names: dict[str, str]) -> dict[Any, str]:
+    """Name each curve, with its slope and intercept if it has them."""
+    labels = {}
+    for key, own in measures.items():
+        slope, intercept = own["slope"].estimate, own["intercept"].estimate
+        line = f": slope {slope:z.2f}, intercept {intercept:z.2f}" if np.isfinite(slope) else ""
+        labels[key] = names[key] + line
+    return labels
+
+
 def calibration(
     result: Any, ax: Axes, *, bins: bool = True, histogram: bool = True, **layers: Any
 ) -> None:
     """Draw each model's bins and smooth curve, labelled with its slope and intercept."""
-    labels = {
-        fit.model: f"{result.names[fit.model]}: slope {fit.slope:.2f}, "
-        f"intercept {fit.intercept_in_the_large:z.2f}"
-        for fit in result.measures.itertuples()
-        if np.isfinite(fit.slope)
-    }
+    labels = calibration_labels(result.measured(), result.names)
     draw_calibration(
         result.smooth,
         ax,
         bins=result.bins[result.bins["n"] > 0] if bins else None,
         histogram=result.histogram if histogram else None,
-        labels=result.names | labels,
+        labels=labels,
         **layers,
     )
 

@@ -24,6 +24,7 @@ from pyrheum.stats.measured import Measured, measure_table
 from pyrheum.stats.net_benefit import net_benefit
 from pyrheum.stats.risk_figures import draw_calibration
 from pyrheum.stats.risk_measures import risk_measures
+from pyrheum.stats.score_figures import calibration_labels
 from pyrheum.stats.scored_rows import stacked
 from pyrheum.stats.smooth_curve import histogram, smooth_curve
 
@@ -200,9 +201,10 @@ class CalibrationCurves(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         rows = []
-        for name, own in self.table.groupby("model", sort=False):
-            row = {"curve": self.names[str(name)]}
-            for metric, *values in own[["metric", "estimate", "conf_low", "conf_high"]].to_numpy():
+        for name, own in self.measures.items():
+            row: dict[str, Any] = {"curve": self.names[name]}
+            for metric in (each for each in _CALIBRATION if each in own):
+                values = own[metric].estimate, *own[metric].limits(self.settings["level"])
                 row |= zip([metric, f"{metric}_low", f"{metric}_high"], values, strict=True)
             rows.append(row)
         return {"Calibration": pd.DataFrame(rows)}
@@ -224,10 +226,6 @@ def curves_plot(n_curves: int) -> Plot:
 
 
 def _draw(result: CalibrationCurves, ax: Any, **options: Any) -> None:
-    labels = {
-        row.model: f"{result.names[row.model]}: slope {row.slope:z.2f}, "
-        f"intercept {row.intercept:z.2f}"
-        for row in result.glance().itertuples()
-    }
+    labels = calibration_labels(result.measures, result.names)
     options |= {"histogram": result.histogram, "labels": labels, "risks": result.of_risks}
     draw_calibration(result.smooth, ax, **options)

@@ -1,7 +1,7 @@
 """Calibration and net benefit of all the test predictions together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,11 @@ from pyrheum.prediction.diagnostics.judging import (
     calibration_curves,
     net_benefits,
 )
-from pyrheum.prediction.diagnostics.pooled_measures import judged_rows, with_training
+from pyrheum.prediction.diagnostics.pooled_measures import (
+    judged_rows,
+    repeat_measures,
+    with_training,
+)
 from pyrheum.prediction.outcomes.binary import Binary
 from pyrheum.prediction.training.resamples import Resamples
 from pyrheum.prediction.wording.names import OutcomeWords, candidate_names
@@ -36,9 +40,21 @@ def pooled_calibration(
     if not isinstance(judged.outcome, Binary) or judged.weights is not None:
         if options not in ({}, {"bins": 10, "strategy": "quantile"}):
             raise DataError("bins and strategy are for two classes, without weights.")
-        return calibration_curves(judged, words, predictions, level, candidate_names(runs))
+        curves = calibration_curves(judged, words, predictions, level, candidate_names(runs))
+        if len(curves.measures) == len(runs):
+            return replace(curves, measures=_as_validated(runs))
+        widened = {  # A curve for each level.
+            curve: {name: with_training(x, name, runs[0].plan.ratio) for name, x in own.items()}
+            for curve, own in curves.measures.items()
+        }
+        return replace(curves, measures=widened)
     found = calibration(judged.y, predictions, groups=judged.patients, level=level, **options)
-    return PooledCalibration(**_described(found, runs))
+    return PooledCalibration(**_described(found, runs), validated=_as_validated(runs))
+
+
+def _as_validated(runs: Sequence[Resamples]) -> dict[str, dict[str, Measured]]:
+    """Return the validation's own slopes and intercepts, so that a report has one of each."""
+    return {str(run.candidate): repeat_measures(run) for run in runs}
 
 
 def pooled_decision_curve(runs: Sequence[Resamples], **options: Any) -> "PooledDecisionCurve":
@@ -65,7 +81,6 @@ def _described(found: Result, runs: Sequence[Resamples]) -> dict[str, Any]:
         "settings": found.settings | run.frame.outcome.settings,
         "left_out": run.frame.left_out,
         "n_predictions": len(run.plan.tested),
-        "ratio": run.plan.ratio,
         "n_rows": len(np.unique(run.plan.tested)),
     }
 
@@ -77,7 +92,6 @@ class Pooled(Result):
     outcome: str
     n_predictions: int
     n_rows: int
-    ratio: float  # Of a test set's patients to a training set's.
 
     def _headed(self, what: str) -> str:
         return (
@@ -94,6 +108,8 @@ class Pooled(Result):
 class PooledCalibration(Pooled, Calibration):
     """The calibration of a validation's test predictions; see ``rh.calibration``."""
 
+    validated: dict[str, dict[str, Measured]]
+
     def headline(self) -> str:
         return self._headed("Calibration")
 
@@ -102,10 +118,7 @@ class PooledCalibration(Pooled, Calibration):
         return [*super().notes(), clustered] if self.settings["grouped"] else super().notes()
 
     def measured(self) -> dict[str, dict[str, Measured]]:
-        return {
-            model: {name: with_training(each, name, self.ratio) for name, each in own.items()}
-            for model, own in super().measured().items()
-        }
+        return self.validated
 
     def plots(self) -> dict[str, Plot]:
         return {"calibration": calibration_plot(len(self.measures))}

@@ -65,6 +65,12 @@ def pooled_means(run: Resamples) -> pd.DataFrame:
     return table.assign(sd=spread, n_splits=len(run.plan.splits))
 
 
+def repeat_measures(run: Resamples) -> dict[str, Measured]:
+    """Return the measures with the estimates and errors that ``pooled_means`` gives them."""
+    found = over_repeats(by_repeat(run))
+    return {name: with_training(each, name, run.plan.ratio) for name, each in found.items()}
+
+
 def with_training(measure: Measured, name: str, ratio: float) -> Measured:
     """Add the chance in training to that in testing; benchmarks/outcome_validity.py checks it.
 

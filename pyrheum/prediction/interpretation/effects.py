@@ -1,6 +1,5 @@
 """What a change in one predictor does, as ``summary`` and ``Predict`` in rms."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -22,12 +21,14 @@ from pyrheum.core.prose import (
 from pyrheum.core.random import Seed
 from pyrheum.data.levels import level_name
 from pyrheum.formula.columns import Column
-from pyrheum.formula.parsing import Formula
-from pyrheum.formula.term_words import column_terms
 from pyrheum.prediction.figures import effect_plots, terms
 from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.interpretation.combinations import coefficients_of, contrast_table
 from pyrheum.prediction.interpretation.findings import Findings, clear_terms
+from pyrheum.prediction.interpretation.term_kinds import (
+    curved_variables,
+    term_sources,
+)
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.training.learning import train_alone
 from pyrheum.prediction.training.pipeline import Pipeline
@@ -35,7 +36,6 @@ from pyrheum.prediction.training.recipe import Recipe
 from pyrheum.prediction.wording.names import ModelWords
 from pyrheum.prediction.wording.subject import Subject
 
-_CURVES = ("rcs", "ns", "bs", "poly")
 _MIDDLE, _POINTS = [0.01, 0.99], 100  # A curve leaves out the ends, where few patients are.
 _SHOWN_EVERY = 25  # Of those points, in a table.
 _HIDDEN = ["std_error", "statistic"]
@@ -116,39 +116,6 @@ class Predictors:
         return (
             [f"Where predictors interact, the others are at {'; '.join(shown)}."] if shown else []
         )
-
-
-def term_sources(formula: Formula) -> list[set[str]]:
-    """Return the columns that each term reads."""
-    return [{name for i in term for name in formula.variables[i].columns} for term in formula.terms]
-
-
-def curved_variables(formula: Formula) -> dict[str, tuple[str, ...]]:
-    """Return the columns of each spline or polynomial, whose coefficients mean nothing alone."""
-    return {each.label: each.columns for each in formula.variables if each.function in _CURVES}
-
-
-def curved_terms(pipeline: Pipeline) -> set[str]:
-    """Return the names of a regression's inputs that hold a spline or a polynomial."""
-    variables = pipeline.formula.variables
-    return _inputs(pipeline, {i for i, each in enumerate(variables) if each.function in _CURVES})
-
-
-def joint_terms(pipeline: Pipeline) -> set[str]:
-    """Return those whose columns are in several terms, as in an interaction or x + I(x^2)."""
-    uses = Counter(name for own in term_sources(pipeline.formula) for name in own)
-    variables = enumerate(pipeline.formula.variables)
-    return _inputs(
-        pipeline, {i for i, each in variables if max(map(uses.__getitem__, each.columns)) > 1}
-    )
-
-
-def _inputs(pipeline: Pipeline, variables: set[int]) -> set[str]:
-    design, names = pipeline.features.design, pipeline.features.terms
-    if not variables or pipeline.members:
-        return set()
-    terms = zip(names, column_terms(design), strict=True)
-    return {name for name, term in terms if variables.intersection(term)}
 
 
 def _changes(predictors: Predictors, steps: Steps) -> dict[str, list[Change]]:

@@ -23,8 +23,11 @@ from pyrheum.core.references import SULLIVAN_2004
 from pyrheum.data.levels import level_name
 from pyrheum.prediction.figures.effect_plots import Ruler, nomogram
 from pyrheum.prediction.interpretation.combinations import coefficients_of, linear_predictor
-from pyrheum.prediction.interpretation.effects import Predictors, term_sources
+from pyrheum.prediction.interpretation.effects import Predictors
 from pyrheum.prediction.interpretation.marks import band_cuts, round_numbers, ruler_marks
+from pyrheum.prediction.interpretation.term_kinds import (
+    term_sources,
+)
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.wording.names import ModelWords

@@ -9,7 +9,11 @@ from pyrheum.core.figures import Plot
 from pyrheum.core.result import Result
 from pyrheum.prediction.figures import effect_plots, terms
 from pyrheum.prediction.figures.binding import drawing
-from pyrheum.prediction.interpretation.effects import curved_terms, curved_variables, curves_size
+from pyrheum.prediction.interpretation.effects import curves_size
+from pyrheum.prediction.interpretation.term_kinds import (
+    curved_terms,
+    curved_variables,
+)
 from pyrheum.prediction.wording.names import ModelWords
 
 
@@ -17,7 +21,7 @@ def coefficient_plots(
     words: ModelWords, tidy: Callable[..., pd.DataFrame], curves: Callable[..., Result] | None
 ) -> dict[str, Plot]:
     """Return a forest of the straight terms, curves for the rest, and how a penalty was chosen."""
-    pipeline, model, plots = words.pipeline, words.pipeline.risk_model, {}
+    pipeline, model, plots = words.pipeline, words.pipeline.risk_model, dict[str, Plot]()
     if not (model.ratio or model.coefficients()):
         return plots
     curved = curved_terms(pipeline)

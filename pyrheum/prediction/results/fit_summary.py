@@ -10,7 +10,10 @@ from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.headings import Heading, decimals, percent, ratio_text
 from pyrheum.core.prose import capitalised, estimate_text, interval_name, p_cell, p_text
 from pyrheum.prediction.interpretation.anova import overall_p_value
-from pyrheum.prediction.interpretation.effects import curved_terms, joint_terms
+from pyrheum.prediction.interpretation.term_kinds import (
+    curved_terms,
+    joint_terms,
+)
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.results.regression_methods import RegressionMethods
 from pyrheum.prediction.wording import training_steps

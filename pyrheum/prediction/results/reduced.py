@@ -128,9 +128,8 @@ class Reduced(Diagnostic):
         title, level, fewest = self._metric.title, self.settings["level"], others[-1][1]
         details = []
         for _, row in others:
-            change = estimate_text(
-                *row[["difference", "difference_low", "difference_high"]], level, 3
-            )
+            middle, low, high = row[["difference", "difference_low", "difference_high"]]
+            change = estimate_text(middle, low, high, level, 3)
             details.append(f"With {row['size']}, the {title} changes by {change}.")
         kept = self._kept().query(f"size == {fewest['size']}")
         if usual := kept["term"][kept["share"] > 0.5].tolist():

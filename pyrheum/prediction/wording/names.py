@@ -29,8 +29,8 @@ from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.resamples import Resamples
 
 # The first words of models' names that lose their capital in a sentence, as Cox does not.
-_COMMON_WORDS = ("Elastic-net", "Gradient", "K-nearest", "Lasso", "Linear", "Logistic", "Naive")
-_COMMON_WORDS += ("Proportional", "Random", "Ridge", "Stacked", "Support")
+_COMMON_WORDS = {"Elastic-net", "Gradient", "K-nearest", "Lasso", "Linear", "Logistic", "Naive"}
+_COMMON_WORDS |= {"Proportional", "Random", "Ridge", "Stacked", "Support"}
 
 
 def model_name(model: Adapter) -> str:

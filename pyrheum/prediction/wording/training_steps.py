@@ -173,6 +173,6 @@ def validation_steps(
         sentence += ", keeping each patient's rows together"
     sentence += ", with every step of fitting repeated within each training set"
     if not isinstance(plan.splitter, LeaveOut) or any(uses_seed(x.pipelines[0]) for x in runs):
-        own = "; the models' seeds were set split by split" if "model_seeds" in settings else ""
-        sentence += f" (random seed {plan.seed}{own})"
+        seeds = "; the models' seeds were set split by split" if "model_seeds" in settings else ""
+        sentence += f" (random seed {plan.seed}{seeds})"
     return list({step.sentence: step for step in [*steps, Step(f"{sentence}.")]}.values())

@@ -51,6 +51,14 @@ def test_every_kind_of_outcome_is_told_from_chance(outcome):
     assert "does not clearly beat chance" in noise.answer().conclusion
 
 
+@pytest.mark.parametrize("outcome", ["stopped", "change"])
+def test_a_report_has_one_calibration_slope(outcome):
+    result = rh.validate(f"{outcome} ~ crp + age", courses(), splits=rh.kfold(3, repeats=2))
+    row = result.tidy().set_index("metric").loc["slope", ["estimate", "conf_low", "conf_high"]]
+    shown = result.calibration().tables()["Calibration"][["slope", "slope_low", "slope_high"]]
+    assert shown.iloc[0].tolist() == pytest.approx(row.tolist())
+
+
 def test_leaving_one_out_has_a_pooled_area_and_a_verdict(cohort):
     result = rh.validate("y ~ x0 + x1", cohort[:60], splits=rh.kfold(60), n_jobs=1)
     expected = f"better than chance: pooled AUC {result.pooled().pooled[0]:.2f}."
