@@ -36,7 +36,7 @@ class Section:
     @property
     def title(self) -> str:
         kind = " (supplementary)" if self.supplementary else ""
-        return f"Section {self.number}{kind}. {self.heading}"
+        return f"Section {self.number}{kind}: {self.heading}"
 
 
 @dataclass
@@ -60,17 +60,16 @@ class Manuscript:
         *,
         medium: Medium,
     ) -> Self:
-        """Arrange the results so that no sentence of an answer, table or figure stands twice."""
+        """Arrange the results so that no table or figure stands twice."""
         main = _parts(results)
         parts, shown = _parts([*results, *supplement]), _Shown()
         sections = [
             Section(n, part.headline(), supplementary=part not in main)
             for n, part in enumerate(parts, 1)
         ]
-        findings = _findings(dict(zip(parts, sections, strict=True)), shown)
+        findings = _findings(dict(zip(parts, sections, strict=True)))
         topics: dict[Topic, list[int]] = {}
         for part, section in zip(parts, sections, strict=True):
-            section.notes = [x for x in dict.fromkeys(part.notes()) if x not in shown.sentences]
             _place(shown.new_tables(part.displayed(_MOST_ROWS)), section)
             plots = (plot for plot in part.plots().values() if plot.reported)
             section.pictures = shown.new_pictures([Picture.of(x, part, medium) for x in plots])
@@ -79,8 +78,11 @@ class Manuscript:
         if tables:
             sections.append(_own_tables(len(sections) + 1, tables, parts))
         lists = checklists(topics)
-        steps = [step for part in parts for step in part.methods()]
-        methods = Methods.of(steps, [each.source for each in lists])
+        methods = Methods.of(
+            [step for part in main for step in part.methods()],
+            [step for part in parts[len(main) :] for step in part.methods()],
+            [each.source for each in lists],
+        )
         return cls(title, findings, _take_main_picture(findings), sections, methods, lists)
 
     @property
@@ -107,19 +109,8 @@ class Manuscript:
 class _Shown:
     """What the report has so far. A validation and its calibration, say, draw the same figure."""
 
-    sentences: set[str] = field(default_factory=set)
     tables: list[DisplayTable] = field(default_factory=list)
     pictures: set[bytes] = field(default_factory=set)
-
-    def rest_of(self, answer: Answer, heading: str) -> Answer:
-        """Keep the sentences that are new, and that say more than the section's heading."""
-        known = self.sentences | {heading}
-        self.sentences.update(answer.sentences())
-        return Answer(
-            "" if answer.conclusion in known else answer.conclusion,
-            [caution for caution in answer.cautions if caution not in known],
-            [detail for detail in answer.details if detail not in known],
-        )
 
     def new_tables(self, tables: list[DisplayTable]) -> list[DisplayTable]:
         new = [table for table in tables if table.rows and table not in self.tables]
@@ -136,15 +127,22 @@ def _parts(results: Sequence[Result]) -> list[Result]:
     return list(dict.fromkeys(part for result in results for part in result.parts()))
 
 
-def _findings(sections: dict[Result, Section], shown: _Shown) -> list[tuple[Answer, Section]]:
-    """Return the first page's answers, and leave the rest of each in its section."""
+def _findings(sections: dict[Result, Section]) -> list[tuple[Answer, Section]]:
+    """Return the first page's answers, and leave the rest of each, and its notes, in its section.
+
+    A consensus does not repeat its classes' sentences. Unrelated results may well say the same.
+    """
     found: list[tuple[Answer, Section]] = []
+    said: dict[Result, Answer] = {}
     for part, section in sections.items():
-        whole = part.answer()
-        answer = shown.rest_of(whole, section.heading)
+        kin = [each for each in part.parts() if each in said]
+        known = {section.heading, *(x for each in kin for x in said[each].sentences())}
+        said[part] = part.answer()
+        answer, spoken = _without(said[part], known), {*known, *said[part].sentences()}
+        section.notes = [note for note in dict.fromkeys(part.notes()) if note not in spoken]
         if section.supplementary:
             section.answer = answer
-        elif found and whole.conclusion == found[0][0].conclusion:  # As a consensus of the classes.
+        elif found and not answer.conclusion and any(sections[x] is found[0][1] for x in kin):
             lead, place = found[0]
             cautions, details = [*lead.cautions, *answer.cautions], [*lead.details, *answer.details]
             found[0] = Answer(lead.conclusion, cautions, details), place
@@ -157,6 +155,14 @@ def _findings(sections: dict[Result, Section], shown: _Shown) -> list[tuple[Answ
                     (Answer(answer.conclusion or section.heading, answer.cautions), section)
                 )
     return found
+
+
+def _without(answer: Answer, known: set[str]) -> Answer:
+    return Answer(
+        "" if answer.conclusion in known else answer.conclusion,
+        [caution for caution in answer.cautions if caution not in known],
+        [detail for detail in answer.details if detail not in known],
+    )
 
 
 def _place(tables: list[DisplayTable], section: Section) -> None:

@@ -9,6 +9,8 @@ from typing import Self
 from pyrheum.core.account import Step
 from pyrheum.core.prose import joined
 
+_SUPPLEMENT = Step("The supplementary analyses were as follows.")
+
 
 @dataclass(frozen=True)
 class Methods:
@@ -18,8 +20,10 @@ class Methods:
     references: list[str]
 
     @classmethod
-    def of(cls, steps: Sequence[Step], more_sources: Sequence[str] = ()) -> Self:
+    def of(cls, main: list[Step], supplementary: list[Step], more_sources: Sequence[str]) -> Self:
         """Write each step once, and then the software."""
+        further = [step for step in supplementary if step not in main]
+        steps = [*main, _SUPPLEMENT, *further] if further else main
         distinct = list({step.sentence: step for step in steps}.values())
         cited = [source for step in distinct for source in step.sources]
         references = list(dict.fromkeys([*cited, *more_sources]))

@@ -42,8 +42,8 @@ def word_file(report: Manuscript) -> bytes:
     """Return the bytes of a .docx file."""
     writer = _WordWriter(report)
     writer.paragraph(report.title, "Title")
-    for answer, _ in report.findings:
-        writer.answer(answer)
+    for position, (answer, section) in enumerate(report.findings):
+        writer.answer(answer, f" (Section {section.number})" if position else "")
     if report.main_picture:
         writer.picture(report.main_picture)
     for section in report.sections:
@@ -74,9 +74,9 @@ class _WordWriter:
             self.heading = ""
         return self.document.add_paragraph(storable(text), style)
 
-    def answer(self, answer: Answer) -> None:
+    def answer(self, answer: Answer, place: str = "") -> None:
         if answer.conclusion:
-            self.paragraph(answer.conclusion, "Conclusion")
+            self.paragraph(answer.conclusion + place, "Conclusion")
         for caution in answer.cautions:
             paragraph = self.paragraph("")
             paragraph.add_run("Caution. ", "Strong")

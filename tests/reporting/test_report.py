@@ -99,10 +99,24 @@ def test_the_answer_comes_first_and_long_tables_last(text_of):
     assert [text.count(x) for x in ("Two classes.", "One is small.", "Hidden")] == [1, 1, 0]
 
 
-def test_a_later_result_with_the_same_conclusion_adds_to_the_first_page(text_of):
+def test_a_result_that_builds_on_the_first_adds_to_its_answer(text_of):
     found = Said(name="Classes", said=Answer("Two classes.", details=["Mild."]))
     stable = Said(name="Consensus", said=Answer("Two classes.", details=["Mild.", "Stable."]))
+    stable.parts = lambda: [found, stable]
     assert "Two classes. Mild. Stable. Figure 1." in text_of(found, stable)
+
+
+def test_unrelated_results_that_say_the_same_keep_their_own_cautions_and_details(text_of):
+    men, women = (Said(name=x, said=Answer("Yes.", ["Too few."], [f"Of {x}."])) for x in "MW")
+    first_page, _, rest = text_of(men, women).partition("Figure 1.")
+    assert [first_page.count(x) for x in ("Yes.", "Too few.", "Of M.", "Of W.")] == [2, 2, 1, 0]
+    assert "Section 2: W Yes. Of W." in rest
+
+
+def test_the_methods_set_the_supplementary_analyses_apart(text_of):
+    main, aside = (Said(name=x, steps=(Step("Shared."), Step(f"{x}."))) for x in "AB")
+    text = text_of(main, supplement=aside)
+    assert "Shared. A. The supplementary analyses were as follows. B. The analyses used" in text
 
 
 def test_the_methods_say_each_step_once_and_number_references_by_first_mention(text_of):
