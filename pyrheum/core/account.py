@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from pyrheum.core.prose import filled
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -26,6 +28,12 @@ class Answer:
     def sentences(self) -> list[str]:
         """Return all of it, in the order in which it is read."""
         return [self.conclusion, *self.cautions, *self.details]
+
+    def __str__(self) -> str:
+        lines = [filled(self.conclusion)]
+        lines += [filled(caution, "! ") for caution in self.cautions]
+        lines += [filled(detail, "- ") for detail in self.details]
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True)

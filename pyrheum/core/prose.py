@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from math import floor, isfinite, isnan, log10
+from textwrap import fill
+
+_WIDTH = 100
 
 
 def number_text(value: float, decimals: int | None = None) -> str:
@@ -63,3 +66,9 @@ def joined(words: Iterable[object], last: str = "and") -> str:
     if len(texts) > 2 and any(", " in text for text in texts):
         return f"{'; '.join(texts[:-1])}; {last} {texts[-1]}"
     return f"{', '.join(texts[:-1])} {last} {texts[-1]}" if len(texts) > 1 else "".join(texts)
+
+
+def filled(text: str, mark: str = "") -> str:
+    """Wrap text for a terminal, hanging from any mark."""
+    indents = {"initial_indent": mark, "subsequent_indent": " " * len(mark)}
+    return fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False, **indents)

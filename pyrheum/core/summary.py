@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from html import escape
-from textwrap import fill
 from typing import Self
 
 from pyrheum.core.account import Answer
 from pyrheum.core.display import DisplayTable
-
-_WIDTH = 100
+from pyrheum.core.prose import filled
 
 
 class Summary(str):
@@ -27,10 +25,7 @@ class Summary(str):
     ) -> Self:
         """Lay out the answer, then any notes that it lacks, and the tables with or without keys."""
         notes = [note for note in dict.fromkeys(notes) if note not in answer.sentences()]
-        opening = [_filled(answer.conclusion)]
-        opening += [_filled(caution, "! ") for caution in answer.cautions]
-        opening += [_filled(detail, "- ") for detail in answer.details]
-        text = ["\n".join(opening), *map(_filled, notes)]
+        text = [str(answer), *map(filled, notes)]
 
         html = [f"<p><strong>{escape(answer.conclusion)}</strong></p>"]
         html += [f"<p><em>{escape(caution)}</em></p>" for caution in answer.cautions]
@@ -42,7 +37,7 @@ class Summary(str):
             text.append(f"{table.caption}\n{table.text()}")
             html.append(f"<p>{escape(table.caption)}</p>{table.html()}")
             if keys and (key := " ".join(table.key)):
-                text[-1] += f"\n{_filled(key)}"
+                text[-1] += f"\n{filled(key)}"
                 html.append(f"<p><small>{escape(key)}</small></p>")
         summary = cls("\n\n".join(text))
         summary.html = "\n".join(html)
@@ -53,8 +48,3 @@ class Summary(str):
 
     def _repr_html_(self) -> str:
         return self.html
-
-
-def _filled(text: str, mark: str = "") -> str:
-    indents = {"initial_indent": mark, "subsequent_indent": " " * len(mark)}
-    return fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False, **indents)
