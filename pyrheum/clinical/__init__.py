@@ -3,7 +3,7 @@
 ``scores``, ``outcomes`` and ``visits`` turn visits into a row per patient, with ``timeline`` to
 find visits, ``scales`` for the possible values and ``thresholds`` to compare them. ``flow`` and
 ``flow_diagram`` account for exclusions. ``table_one``, ``trajectories`` and ``survival`` compare
-the groups that ``grouping`` reads; ``wording`` writes their counts.
+the groups that ``grouping`` reads; ``wording`` writes their counts and times.
 """
 
 import lazy_loader

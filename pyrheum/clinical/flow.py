@@ -61,6 +61,8 @@ class Exclusions(Result):
     def methods(self) -> list[Step]:
         reasons = "; ".join(self.steps["reason"][1:])
         who = f"{row_unit(self.settings['id']).title()}s"
+        if "visits_excluded" in self.steps:
+            who = "Visits, and any patient who was left with none,"
         return [Step(f"{who} were excluded for these reasons, in turn: {reasons}.")]
 
     def topics(self) -> set[Topic]:

@@ -23,7 +23,9 @@ def labels_in(
             f"levels, once each; this has {quoted(dictionary.columns)}."
         )
     table = table.reindex(columns=["variable", "level", "label"]).astype(object)
-    rows = table.where(table.notna(), "").map(plain_level).to_numpy().tolist()
+    rows = [list(map(plain_level, row)) for row in table.to_numpy(na_value="").tolist()]
+    if all(label is None for _, _, label in rows):
+        raise DataError("The table of labels has nothing in its column 'label'.")
     columns = list(data.columns)
     places = positions_among([variable for variable, _, _ in rows], columns)
     if max(places, default=-1) < 0:

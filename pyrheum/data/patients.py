@@ -245,7 +245,7 @@ def names_patients(name: Hashable) -> bool:
 
 def refuse_copies(values: Floats, outcome: NDArray[Any], index: pd.Index, advice: str) -> None:
     """Refuse a matrix of which many rows are exact copies, as after oversampling."""
-    if not values.size:  # A formula without predictors.
+    if not len(values) or values.shape[1] < _FINE_COLUMNS:
         return
     # Equal rows have equal sums, so most tables are cleared by the sums of a few columns.
     # The weights keep rounded values from reaching one sum by chance.
@@ -262,9 +262,10 @@ def refuse_copies(values: Floats, outcome: NDArray[Any], index: pd.Index, advice
     if len(copies) < _COPIED * len(values):
         return
     # Columns in the same order, such as age and its square, are one measurement.
-    fine = copies.loc[:, copies.nunique() > _FEW_VALUES / 2].rank().T.drop_duplicates()
-    same_outcome = table.assign(outcome=outcome[suspects]).duplicated().sum() == len(copies)
-    if same_outcome and len(fine) >= _FINE_COLUMNS:
+    fine = copies.loc[:, copies.nunique() > _FEW_VALUES / 2]
+    if len({ranks.tobytes() for ranks in fine.rank().to_numpy().T}) < _FINE_COLUMNS:
+        return
+    if table.assign(outcome=outcome[suspects]).duplicated().sum() == len(copies):
         raise DataError(
             f"{len(copies):,} of {len(values):,} rows are copies of others, in every predictor and "
             f"the outcome; the first is row {quoted([index[suspects[repeated][0]]])}. {advice}"

@@ -203,7 +203,8 @@ def test_the_figure_orders_variables_by_imbalance(births):
     result = rh.table_one(births, ["bwt", "age"], by="low", labels={"age": "Age, $years$"})
     ax = result.plot()
     ax.figure.canvas.draw()
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["Age, $years$", "bwt"]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["bwt", "Age, $years$"]
+    assert ax.yaxis_inverted()
 
 
 @pytest.mark.parametrize(

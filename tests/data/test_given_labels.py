@@ -72,6 +72,13 @@ def test_an_r_file_brings_labels_from_where_each_package_puts_them(table):
     assert codebook_of(rh.read_table(path, table=table)).variables == {"crp": "CRP (mg/L)"}
 
 
+def test_a_dictionary_whose_levels_are_all_numbers_has_gaps_for_the_variables():
+    table = pd.DataFrame({"variable": "smoke", "level": [None, 1], "label": ["Smoking", "Current"]})
+    assert codebook_of(rh.declare(DATA, labels=table)).condition("smoke", 1) == "Smoking: Current"
+    with pytest.raises(rh.DataError, match="nothing in its column 'label'"):
+        rh.declare(DATA, labels=table.assign(label=None))
+
+
 def test_a_measurement_may_have_labels_only_for_codes_that_it_lacks():
     data = rh.declare(DATA, value_labels={"crp": {-8: "Not done", -9: "Not done"}})
     assert codebook_of(data).level("crp", -9) == "Not done"

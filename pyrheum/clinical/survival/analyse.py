@@ -13,6 +13,7 @@ from pyrheum.clinical.survival.hazards import Hazards, hazard_ratios
 from pyrheum.clinical.survival.survival_result import Survival
 from pyrheum.clinical.wording import COPIES_ADVICE
 from pyrheum.core.arguments import column_name, names_in, one_of
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.data.declarations import codebook_of
 from pyrheum.data.follow_up import learn_endings, read_follow_up
@@ -21,6 +22,7 @@ from pyrheum.data.patients import refuse_copies, refuse_repeated_patients
 from pyrheum.data.tables import require_columns
 from pyrheum.formula.columns import named_table
 from pyrheum.formula.covariates import DesignMatrix, design_matrix
+from pyrheum.formula.term_words import whole_term_words
 from pyrheum.stats.gray import gray_test
 from pyrheum.stats.intervals import normal_quantile
 from pyrheum.stats.kaplan_meier import aalen_johansen, kaplan_meier, log_rank
@@ -125,6 +127,8 @@ def survival(
         refuse_copies(values, happened[complete], data.index[covariates.used], COPIES_ADVICE)
     design = pd.DataFrame(covariates.values, data.index[covariates.used], covariates.names)
     codebook = codebook_of(data)
+    if data[time].dtype.kind == "m":
+        codebook |= Codebook({str(time): f"{codebook.variable(time)}, in days"})
 
     def ratios(kind: int) -> Hazards:
         own = times[complete], causes[complete] == kind, groups.among(complete)
@@ -147,7 +151,7 @@ def survival(
         "data": pd.DataFrame(columns, data.index[used]),
         "grouping": groups,
         "codebook": codebook,
-        "adjusted_for": [codebook.variable(x) for x in covariates.design.formula.columns],
+        "adjusted_for": list(whole_term_words(covariates.design.formula, codebook).values()),
         "censored": list(endings.censored),
         "left_out": pd.Series(why[reason[omitted]], data.index[omitted], object, "reason"),
         "settings": {

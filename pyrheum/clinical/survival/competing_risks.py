@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from textwrap import fill
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pyrheum.clinical.survival.curve_tables import by_event, values_at
@@ -16,8 +16,9 @@ from pyrheum.core.arguments import one_of
 from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, percent
-from pyrheum.core.prose import joined, p_text
+from pyrheum.core.prose import joined, p_text, percent_text
 from pyrheum.core.references import AALEN_1978, GRAY_1988
+from pyrheum.stats.figure_labels import rows_height, wrapped
 from pyrheum.stats.survival_figures import draw_curves, draw_ratios
 
 _FOLLOWED = 0.1  # A curve is unsteady once under this share of its patients is at risk.
@@ -79,33 +80,52 @@ class CompetingRisks(EventCurves):
         """Say which kinds of event differ between groups, and give each one's count and test."""
         cautions = self._label_cautions()
         cautions += [f"For {self._name(x)}: {y}" for x, cox in self.cox.items() for y in cox.notes]
-        tests = list(self.gray.itertuples())
+        counts = np.bincount(self.data["cause"], minlength=len(self.cox) + 1)[1:].tolist()
+        tests, late = list(zip(self.gray.itertuples(), counts, strict=True)), self._late()
         lines = [
-            f"{(self.data['cause'] == kind).sum():,} had {self._name(test.event)}"
-            + (f" (Gray's {p_text(test.p_value)})." if test.df else ".")
-            for kind, test in enumerate(tests, 1)
+            f"{n:,} had {self._name(test.event)}: {self._incidence(test.event, late)}"
+            + (f"; Gray's {p_text(test.p_value)}." if test.df else ".")
+            for test, n in tests
         ]
-        tested = [test for test in tests if test.df]
-        if not tested:
-            size = f"{(self.data['cause'] > 0).sum():,} of {self._size}"
-            return Answer(f"{size} had one of {len(tests)} competing events.", cautions, lines)
-        allowing = f"allowing for {counted(len(tested), 'test')}"
-        allowing += ", before adjustment" if self.adjusted_for else ""
-        if found := [self._name(x.event) for x in tested if self._differs(x.p_value, len(tested))]:
-            conclusion = f"The incidence of {joined(found)} differs{self._by} ({allowing})."
+        n_tests = np.count_nonzero(self.gray["df"])
+        if not n_tests:
+            conclusion = (
+                f"{sum(counts):,} of {self._size} had one of {len(tests)} competing events."
+            )
+            return Answer(conclusion, cautions, lines)
+        adjusted = [(self._name(x.event), x.p_value * n_tests, n) for x, n in tests if x.df]
+        if found := [name for name, p_value, n in adjusted if self._convincing(p_value, n)]:
+            conclusion = f"The incidence of {joined(found)} differs"
+        elif found := [name for name, p_value, _ in adjusted if self._significant(p_value)]:
+            conclusion = f"It is unclear whether the incidence of {joined(found, 'or')} differs"
         else:
-            conclusion = f"No event's incidence was shown to differ{self._by} ({allowing})."
-        return Answer(conclusion, cautions, lines)
+            conclusion = "No event's incidence was shown to differ"
+        allowing = f"allowing for {counted(n_tests, 'test')}"
+        allowing += ", before adjustment" if self.adjusted_for else ""
+        small = {each for _, p_value, n in adjusted for each in self._size_cautions(p_value, n)}
+        return Answer(f"{conclusion}{self._by} ({allowing}).", [*cautions, *small], lines)
+
+    def _late(self) -> float:
+        """Find the last time at which every group's curve is steady."""
+        times = self.data.groupby("group", observed=True)["time"]
+        return times.quantile(1 - _FOLLOWED, interpolation="lower").min()
+
+    def _incidence(self, event: Hashable, time: float) -> str:
+        shares = values_at(self._curves_of(event), time, start=0)["estimate"].to_numpy()
+        ends = [percent_text(shares.min())]
+        if shares.min() < shares.max():
+            titles = list(map(self.grouping.title, self.grouping.labels))
+            places = shares.argmin(), shares.argmax()
+            ends = [f"{percent_text(shares[at])} ({titles[at]})" for at in places]
+        return f"{' to '.join(ends)} by {self._timed(time)}"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Return the incidence late in follow-up, the hazard ratios and Gray's tests."""
-        late = self.data.groupby("group", observed=True)["time"].quantile(
-            1 - _FOLLOWED, interpolation="lower"
-        )
-        incidence = self.at(late.min())[["estimate", "conf_low", "conf_high"]]
+        late = self._late()
+        incidence = self.at(late)[["estimate", "conf_low", "conf_high"]]
         counts = self.counts.rename(columns={"events": "n_events"}).join(incidence)
         counts["group"] = [self.grouping.title(label) for label in counts["group"].tolist()]
-        tables = {f"Events in all, and their incidence by {late.min():g} ({self._time})": counts}
+        tables = {f"Events in all, and their incidence by {self._timed(late)}": counts}
         if len(self.hazard_ratios):
             ratios = by_event({event: cox.shown() for event, cox in self.cox.items()})
             tables[self._ratios_caption("Cause-specific hazard ratios")] = ratios
@@ -150,9 +170,9 @@ class CompetingRisks(EventCurves):
             caption = f"Cumulative incidence of {self._name(event)}, with {level} limits."
             draw = partial(CompetingRisks._draw_curves, event=event)
             plots["curves" if kind == 1 else f"curves_{kind}"] = Plot(draw, caption, size)
-        if terms := self.hazard_ratios["estimate"].count():
+        if self.hazard_ratios["estimate"].count():
             caption = f"Cause-specific hazard ratios with {level} limits."
-            size = (6.4, 1.2 + 0.28 * terms)
+            size = (6.4, 1.2 + rows_height(self._terms()))
             plots["hazard_ratios"] = Plot(CompetingRisks._draw_ratios, caption, size)
         return plots
 
@@ -161,18 +181,16 @@ class CompetingRisks(EventCurves):
 
     def _draw_curves(self, ax: Any, *, event: Hashable, **options: Any) -> None:
         one_of("event", event, self.cox)
-        curves = self._curves_of(event)
-        titled = curves.assign(group=curves["group"].map(self.grouping.title))
-        draw_curves(titled, ax, rising=True, **options)
+        draw_curves(self._titled(self._curves_of(event)), ax, rising=True, **options)
         ylabel = f"Cumulative incidence of {self._name(event)}"
-        ax.set(xlabel=self._time, ylabel=fill(ylabel, 40))
+        ax.set(xlabel=wrapped(self._time, 60), ylabel=wrapped(ylabel, 40))
         test = self.gray.iloc[list(self.cox).index(event)]
         if test["df"]:
             ax.set_title(f"Gray's {p_text(test['p_value'])}", loc="right")
 
+    def _terms(self) -> list[str]:
+        return [f"{y}, for {self._name(x)}" for x, cox in self.cox.items() for y in cox.words]
+
     def _draw_ratios(self, ax: Any) -> None:
-        terms = [
-            f"{y}, for {self._name(x)}" for x, cox in self.cox.items() for y in cox.shown()["term"]
-        ]
-        draw_ratios(self.hazard_ratios.assign(term=terms), ax)
+        draw_ratios(self.hazard_ratios.assign(term=list(map(wrapped, self._terms()))), ax)
         ax.set_xlabel(f"Cause-specific hazard ratio ({self._interval})")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from pyrheum.clinical.grouping import Groups
 from pyrheum.core.arrays import Floats, Mask
@@ -29,7 +30,8 @@ _SHOWN = {
 class Hazards(NamedTuple):
     """The hazard ratios, with the model's design, its log-likelihood and any caution.
 
-    ``words`` has each term as a reader sees it.
+    ``words`` has each term as a reader sees it. ``groups_p_value`` is Wald's, that no group differs
+    once the covariates are allowed for; it is missing if a group has no ratio.
     """
 
     table: pd.DataFrame
@@ -37,10 +39,11 @@ class Hazards(NamedTuple):
     log_lik: float = np.nan
     notes: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
+    groups_p_value: float = np.nan
 
     def shown(self) -> pd.DataFrame:
         """Return the columns that a reader needs."""
-        table = self.table.assign(term=self.words[: len(self.table)]).rename(columns=_SHOWN)
+        table = self.table.assign(term=self.words).rename(columns=_SHOWN)
         return table[["term", *_SHOWN.values(), "p_value"]]
 
 
@@ -103,11 +106,17 @@ def _estimated(
         )
     rows = ~x[:, eventless].any(axis=1)
     coefficient, error = np.full((2, len(terms)), np.nan)
-    log_lik = np.nan
+    log_lik = groups_p_value = np.nan
     if not eventless.all():
         fit = _fitted(time[rows], event[rows], x[rows][:, ~eventless], terms[~eventless].tolist())
         coefficient[~eventless], log_lik = fit.coefficients, fit.log_lik
         error[~eventless] = np.sqrt(np.diag(fit.covariance))
+        if group_terms and not eventless.any():
+            own = slice(group_terms)
+            statistic = coefficient[own] @ np.linalg.solve(
+                fit.covariance[own, own], coefficient[own]
+            )
+            groups_p_value = chdtrc(group_terms, statistic)
     notes = [
         f"{term} has no events, so it has no hazard ratio." for term in np.array(words)[eventless]
     ]
@@ -117,7 +126,7 @@ def _estimated(
             "ratios and limits are rough."
         )
     table = _ratio_table(terms.tolist(), coefficient, error, level)
-    return Hazards(table, design, log_lik, tuple(notes), words)
+    return Hazards(table, design, log_lik, tuple(notes), words, groups_p_value)
 
 
 def _fitted(time: Floats, event: Mask, x: Floats, terms: list[Hashable]) -> RegressionFit:

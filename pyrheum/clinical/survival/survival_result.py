@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from textwrap import fill
 from typing import Any
 
 import pandas as pd
@@ -10,17 +9,20 @@ import pandas as pd
 from pyrheum.clinical.survival.curve_tables import values_at
 from pyrheum.clinical.survival.event_curves import EventCurves
 from pyrheum.clinical.survival.hazards import Hazards
+from pyrheum.clinical.wording import time_text
 from pyrheum.core.account import Answer, Step
 from pyrheum.core.errors import quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, ratio_text
-from pyrheum.core.prose import p_text
+from pyrheum.core.prose import joined, p_text
 from pyrheum.core.references import KAPLAN_1958
+from pyrheum.stats.figure_labels import rows_height, wrapped
 from pyrheum.stats.kaplan_meier import LogRank, median
 from pyrheum.stats.survival_figures import draw_curves, draw_ratios
 
 _BAND = ["estimate", "conf_low", "conf_high"]
 _MOST_LINES = 8  # More groups than this are left to the table.
+_MOST_NAMED = 4  # Of the covariates, which the table lists too.
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -98,28 +100,50 @@ class Survival(EventCurves):
                 "event, as in event=[..., ...]."
             )
         medians = self.medians.to_dict("records")
+        for row, label in zip(medians, self.grouping.labels, strict=True):
+            row["group"] = label  # In a column with 0.5, the group 1 would be 1.0.
         if not self._compared:
             return Answer(f"{self.headline()}: {self._course(medians[0])}.", cautions)
-        what, test = f"time to {self.event_name}", f"log-rank {p_text(self.log_rank.p_value)}"
-        test += ", before adjustment" if self.adjusted_for else ""
-        if not self.log_rank.df:
-            conclusion = f"These data cannot compare {what}{self._by}."
-        elif self._differs(self.log_rank.p_value):
-            conclusion = f"The {what} differs{self._by} ({test})."
-        else:
-            conclusion = f"No difference was shown in {what}{self._by} ({test})."
         lines = [f"{self.grouping.title(x['group'])}: {self._course(x)}." for x in medians]
-        return Answer(conclusion, cautions, lines if len(lines) <= _MOST_LINES else [])
+        lines = lines if len(lines) <= _MOST_LINES else []
+        what, n_events = f"time to {self.event_name}{self._by}", self.data["event"].sum()
+        if not self.log_rank.df:
+            return Answer(f"These data cannot compare {what}.", cautions, lines)
+        p_value, test = self.log_rank.p_value, f"log-rank {p_text(self.log_rank.p_value)}"
+        if self._adjusted_test:
+            lines.append(f"Adjusted for {self._covariates}. Before adjustment, {test}.")
+            p_value = self.cox.groups_p_value
+            test = f"{p_text(p_value)}, after adjustment"
+        elif self.adjusted_for:
+            test += ", before adjustment"
+        if self._convincing(p_value, n_events):
+            conclusion = f"There is a difference in {what} ({test})."
+        elif self._significant(p_value):
+            conclusion = f"It is unclear whether there is a difference in {what} ({test})."
+        else:
+            conclusion = f"No difference was shown in {what} ({test})."
+        return Answer(conclusion, [*cautions, *self._size_cautions(p_value, n_events)], lines)
+
+    @property
+    def _adjusted_test(self) -> bool:
+        return bool(self.adjusted_for) and pd.notna(self.cox.groups_p_value)
+
+    @property
+    def _covariates(self) -> str:
+        n = len(self.adjusted_for)
+        return joined(self.adjusted_for) if n <= _MOST_NAMED else f"{n} covariates"
 
     def _course(self, group: dict[Any, Any]) -> str:
-        half = "not reached" if pd.isna(group["median"]) else f"{group['median']:.4g}"
+        half = "not reached" if pd.isna(group["median"]) else self._timed(group["median"])
         words = f"{group['events']:,} of {group['n']:,} had the event; median {half}"
-        words += "" if pd.isna(group["median"]) else f" ({self._time})"
-        ratios = self.hazard_ratios.dropna()
-        for ratio in ratios[ratios["term"] == self.grouping.term(group["group"])].itertuples():
-            low, high = ratio_text(ratio.conf_low), ratio_text(ratio.conf_high)
-            words += f"; {'adjusted ' if self.adjusted_for else ''}hazard ratio "
-            words += f"{ratio_text(ratio.estimate)} ({self._interval} {low} to {high})"
+        if self._compared and len(self.hazard_ratios):
+            if group["group"] == self.settings["reference"]:
+                return f"{words}; the reference"
+            ratios = self.hazard_ratios.dropna()
+            for ratio in ratios[ratios["term"] == self.grouping.term(group["group"])].itertuples():
+                low, high = ratio_text(ratio.conf_low), ratio_text(ratio.conf_high)
+                words += f"; {'adjusted ' if self.adjusted_for else ''}hazard ratio "
+                words += f"{ratio_text(ratio.estimate)} ({self._interval} {low} to {high})"
         return words
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -136,7 +160,7 @@ class Survival(EventCurves):
 
     def headings(self) -> dict[str, Heading]:
         meaning = "the time by which half had the event; NR, not reached"
-        return {"median": Heading("Median", meaning, "{:.4g}".format, absent="NR")}
+        return {"median": Heading("Median", meaning, time_text, absent="NR")}
 
     def notes(self) -> list[str]:
         """Say who was left out, what was censored, and what the Cox model could not do."""
@@ -147,7 +171,10 @@ class Survival(EventCurves):
         sentence += f"with intervals on the {self.settings['limits']} scale"
         sentence += ", and compared by the log-rank test." if self.log_rank.df else "."
         models = "Hazard ratios came from Cox's regression"
-        return [Step(sentence, [KAPLAN_1958]), *self._cox_steps(models, [self.cox])]
+        steps = [Step(sentence, [KAPLAN_1958]), *self._cox_steps(models, [self.cox])]
+        if self._adjusted_test:
+            steps.append(Step("The adjusted comparison of the groups was by Wald's joint test."))
+        return steps
 
     def plots(self) -> dict[str, Plot]:
         """Return the curves and, if there are any, the hazard ratios."""
@@ -155,18 +182,21 @@ class Survival(EventCurves):
         caption = f"Kaplan-Meier curves with {level} limits; ticks mark censored patients."
         size = (6.4, 4.2 + 0.18 * len(self.grouping.labels))
         plots = {"curves": Plot(Survival._draw_curves, caption, size)}
-        if terms := self.hazard_ratios["estimate"].count():
+        if self.hazard_ratios["estimate"].count():
             caption = f"Hazard ratios with {level} limits."
-            plots["hazard_ratios"] = Plot(Survival._draw_ratios, caption, (6.4, 1.2 + 0.28 * terms))
+            size = (6.4, 1.2 + rows_height(self.cox.words))
+            plots["hazard_ratios"] = Plot(Survival._draw_ratios, caption, size)
         return plots
 
     def _draw_curves(self, ax: Any, **options: Any) -> None:
-        titles = self.curves["group"].map(self.grouping.title)
-        draw_curves(self.curves.assign(group=titles), ax, **options)
-        ax.set(xlabel=self._time, ylabel=fill(f"Share event-free ({self.event_name})", 40))
+        draw_curves(self._titled(self.curves), ax, **options)
+        ax.set(
+            xlabel=wrapped(self._time, 60),
+            ylabel=wrapped(f"Share event-free ({self.event_name})", 40),
+        )
         if self.log_rank.df:
             ax.set_title(f"Log-rank {p_text(self.log_rank.p_value)}", loc="right")
 
     def _draw_ratios(self, ax: Any) -> None:
-        draw_ratios(self.hazard_ratios.assign(term=self.cox.words), ax)
+        draw_ratios(self.hazard_ratios.assign(term=list(map(wrapped, self.cox.words))), ax)
         ax.set_xlabel(f"Hazard ratio ({self._interval})")

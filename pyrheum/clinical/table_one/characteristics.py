@@ -41,7 +41,12 @@ class Characteristic:
     cells: dict[Any, list[Cell]]
     comparison: GroupTest
     smd: float = np.nan
-    note: str = ""
+    doubt: str = ""  # Why its chi-squared test is approximate, if it is.
+
+    @property
+    def overall(self) -> Cell:
+        """The cell of all patients, at the first level."""
+        return next(iter(self.cells.values()))[0]
 
 
 def of_numbers(
@@ -114,10 +119,9 @@ def of_categories(
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if len(table) < 2:
         return Characteristic(name, "count", cells, GroupTest())
-    comparison, note = _compare_counts(name, table, test, correct) if tested else (GroupTest(), "")
-    return Characteristic(
-        name, "count", cells, comparison, group_tests.share_difference(table), note
-    )
+    comparison, doubt = _compare_counts(name, table, test, correct) if tested else (GroupTest(), "")
+    smd = group_tests.share_difference(table)
+    return Characteristic(name, "count", cells, comparison, smd, doubt)
 
 
 def _compare_counts(
@@ -136,10 +140,8 @@ def _compare_counts(
                     f"{table.sum():,} rows: too many possible tables for Fisher's exact test. "
                     "Merge rare levels, or use the test 'chi_squared'."
                 ) from None
-    note = (
-        f"The chi-squared test of {name!r} is approximate: an expected count is {smallest:.2g}"
-        f"{'' if test else ' and the table is too large for an exact test'}. Merge rare levels."
-    )
-    return group_tests.chi_squared(
-        table, correct=correct
-    ), note if smallest < _LEAST_EXPECTED else ""
+    doubt = ""
+    if smallest < _LEAST_EXPECTED:
+        doubt = f"an expected count is {smallest:.2g}"
+        doubt += "" if test else " and the table is too large for an exact test"
+    return group_tests.chi_squared(table, correct=correct), doubt

@@ -1,6 +1,7 @@
 """From a row per patient to Table 1."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from pyrheum.clinical.table_one.table_one_result import TableOne
 from pyrheum.clinical.wording import COPIES_ADVICE
 from pyrheum.core.arguments import names_in, one_of, whole_number
 from pyrheum.core.arrays import Floats
-from pyrheum.core.codebook import Codebook
+from pyrheum.core.codebook import Codebook, level_key
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.result import left_out
 from pyrheum.data.coding import read_variable
@@ -61,8 +62,8 @@ def table_one(
         The patient id. By default, the name of the index of a Series given as ``by``.
         Without one, a table that seems to repeat patients is refused.
     categorical : list
-        Number columns to count by level. Text, booleans, Categoricals and whole numbers with
-        at most two values always are.
+        Number columns to count by level. Text, booleans, Categoricals, whole numbers with
+        at most two values and numbers that all have a value label always are.
     skewed : list
         Number columns to show as median [Q1, Q3] and test by ranks, not as mean (SD).
     tests : dict or False, optional
@@ -112,7 +113,9 @@ def table_one(
 
     grouped = groups.codes >= 0
     omitted = left_out(data.index[~grouped], f"no value of {groups.name!r}")
-    groups = groups.among(grouped)
+    renamed = Codebook({str(name): str(text) for name, text in labels.items()})
+    codebook = codebook_of(data) | renamed
+    groups = replace(groups.among(grouped), codebook=groups.codebook | renamed)
     chosen = data[columns] if grouped.all() else data.loc[grouped, columns]
     members = [np.flatnonzero(groups.codes == code) for code in range(len(groups.labels))]
     order = groups.contrast_order
@@ -123,7 +126,7 @@ def table_one(
         values = _read(column, categorical=name in categorical or test in CATEGORY_TESTS)
         if not isinstance(values, Factor) and not measured:
             codes = _count_codes(values)
-            if 0 < codes <= 2:
+            if 0 < codes <= 2 or _all_labelled(values, codebook.levels.get(str(name), {})):
                 values = as_factor(pd.Series(values))
             elif codes and len(values) > _ROWS_PER_CODE * codes:
                 maybe_codes.append(name)
@@ -136,15 +139,9 @@ def table_one(
         else:
             test = test or ("wilcoxon" if name in skewed else "t" if equal_variance else "welch")
             one_of(f"The test of the number column {name!r}", test, NUMBER_TESTS)
+            test = test if tested else None
             described.append(
-                of_numbers(
-                    name,
-                    values,
-                    members,
-                    order,
-                    skewed=name in skewed,
-                    test=test if tested else None,
-                )
+                of_numbers(name, values, members, order, skewed=name in skewed, test=test)
             )
             measurements.append(values)
     if id is None:
@@ -158,7 +155,7 @@ def table_one(
         grouping=groups,
         maybe_codes=maybe_codes,
         left_out=omitted,
-        codebook=codebook_of(data) | Codebook({str(x): str(text) for x, text in labels.items()}),
+        codebook=codebook,
         settings={
             "by": None if by is None else groups.name,
             "id": id,
@@ -194,6 +191,11 @@ def _count_codes(values: Floats) -> int:
         if len(distinct) > _MOST_CODES or (distinct % 1).any():
             return 0
     return len(distinct)
+
+
+def _all_labelled(values: Floats, labels: Mapping[str, str]) -> bool:
+    distinct = np.unique(values[~np.isnan(values)]).tolist() if labels else []
+    return bool(distinct) and all(level_key(value) in labels for value in distinct)
 
 
 def _read(column: pd.Series, *, categorical: bool) -> Floats | Factor:

@@ -22,9 +22,11 @@ from pyrheum.core.prose import joined, p_cell
 from pyrheum.core.references import AUSTIN_2009
 from pyrheum.core.result import Result
 from pyrheum.io.writing import FilePath, csv_text
+from pyrheum.stats.figure_labels import rows_height
 
 _SUMMARIES = {"mean": "mean (SD)", "median": "median [Q1, Q3]", "count": "n (%)"}
 _MISSING = "Missing, n (%)"
+_MOST_NAMED = 6  # Of the variables that had the commonest test.
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -134,15 +136,18 @@ class TableOne(Result):
         notes = [*self._cautions(), reminder] if self.maybe_codes else self._cautions()
         if self._any_missing and any(each.shown_as == "count" for each in self.variables):
             notes.append(self._denominator)
-        if self._tests:
-            notes.append(
-                f"Tests: {'; '.join(f'{x} for {joined(y)}' for x, y in self._tests.items())}."
-            )
+        if tests := self._tests:
+            uses = {test: joined(names) for test, names in tests.items()}
+            usual = max(tests, key=lambda test: len(tests[test]))
+            if len(tests[usual]) > _MOST_NAMED:
+                del uses[usual]
+                uses[usual] = "the others" if uses else "all"
+            notes.append(f"Tests: {'; '.join(f'{test} for {x}' for test, x in uses.items())}.")
         return notes
 
     def plots(self) -> dict[str, Plot]:
         """Return the figure of standardised differences, if there are groups."""
-        size = (6.0, min(1.2 + 0.25 * len(self.variables), 60))
+        size = (6.0, min(1.2 + rows_height(self.label(each.name) for each in self.variables), 60))
         caption = "Standardised differences between the groups. Under 0.1 counts as balanced."
         balance = Plot(TableOne._draw_balance, caption, size, reported=False)
         return {"balance": balance} if self._compared else {}
@@ -173,7 +178,7 @@ class TableOne(Result):
 
     @property
     def _unit(self) -> str:
-        return row_unit(self.settings["id"])
+        return row_unit(self.settings["id"], self.data.index)
 
     @property
     def _compared(self) -> bool:
@@ -181,7 +186,7 @@ class TableOne(Result):
 
     @property
     def _any_missing(self) -> bool:
-        return any(next(iter(each.cells.values()))[0].missing for each in self.variables)
+        return any(each.overall.missing for each in self.variables)
 
     @property
     def _tested(self) -> bool:
@@ -225,7 +230,12 @@ class TableOne(Result):
         return [total, *self.grouping.labels]
 
     def _cautions(self) -> list[str]:
-        notes = super().notes() + [each.note for each in self.variables if each.note]
+        notes = super().notes() + [
+            f"The chi-squared test of {self.label(each.name)!r} is approximate: {each.doubt}. "
+            "Merge rare levels."
+            for each in self.variables
+            if each.doubt
+        ]
         untested = [self.label(each.name) for each in self.variables if not each.comparison.test]
         if self._tested and untested:
             notes.append(f"Not tested, for lack of values or of variation: {quoted(untested, 20)}.")
@@ -244,20 +254,20 @@ class TableOne(Result):
 
     def _printed(self, variable: Characteristic) -> list[list[str]]:
         name = variable.name
-        levels = {
-            "" if at is None else self.codebook.level(name, at): cells
+        levels = [
+            ("" if at is None else self.codebook.level(name, at), cells)
             for at, cells in variable.cells.items()
-        }
-        if list(variable.cells) in ([0, 1], [1]) and list(levels)[-1].casefold() in ("1", "yes"):
-            levels = {"": variable.cells[1]}
-        overall = next(iter(levels.values()))[0]
+        ]
+        if list(variable.cells) in ([0, 1], [1]) and levels[-1][0].casefold() in ("1", "yes"):
+            levels = [("", variable.cells[1])]
+        overall = variable.overall
         digits = self.settings["digits"]
         if digits is None:
             spread = overall.q3 - overall.q1 if variable.shown_as == "median" else overall.sd
             digits = max(1, 1 - floor(log10(spread))) if spread > 0 else 1
         rows = [
             ["", level, *(_text(cell, variable, digits) for cell in cells[: len(self._columns)])]
-            for level, cells in levels.items()
+            for level, cells in levels
         ]
         rows[0][0] = f"{self.label(variable.name)}, {_SUMMARIES[variable.shown_as]}"
         ending = [f"{overall.missing:,} ({100 * overall.missing / len(self.data):.1f})"]

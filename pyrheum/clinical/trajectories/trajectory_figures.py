@@ -9,11 +9,21 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pyrheum.core.figures import GREY, PALETTE
+from pyrheum.stats.figure_labels import wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _Y_LABELS = {"curves": "Relative mean", "means": "Mean", "differences": "Difference"}
+_PAGE = (8.0, 10.2)  # Inches that a page shrinks so that 9 points stay at least 7.
+_LETTERS_ACROSS = 84  # Of titles, in that width.
+
+
+def grid_size(rows: int, columns: int) -> tuple[float, float]:
+    """Fit the panels on a page, unless that would make them under an inch a side."""
+    width = min(max(4.6, 1.0 + 1.8 * columns), max(_PAGE[0], 1.0 + 1.1 * columns), 60)
+    height = min(max(3.6, 1.0 + 1.4 * rows), max(_PAGE[1], 1.0 + 1.1 * rows), 60)
+    return width, height
 
 
 def draw_grid(
@@ -23,17 +33,20 @@ def draw_grid(
     *,
     groups: Mapping[Hashable, str],
     arms: Mapping[Hashable, str],
+    titles: Mapping[Hashable, str],
     xlabel: str,
 ) -> None:
     """Draw a table of curves, means or differences, with a panel for each group and endpoint.
 
     ``groups`` and ``arms`` give their captions, empty for none. Arms are coloured in that order.
+    ``titles`` are the endpoints'.
     """
     differences = kind == "differences"
     colors = {arm: PALETTE[number % len(PALETTE)] for number, arm in enumerate(arms)}
     drawn = table["arm"].unique().tolist()
     legend = [(text, colors[arm]) for arm, text in arms.items() if text and arm in drawn]
     shown, endpoints = table["group"].unique().tolist(), table["endpoint"].unique().tolist()
+    letters = min(max(_LETTERS_ACROSS // len(endpoints) - 3, 11), 22)
     # The adjusted band of one small class would flatten the rest of its column.
     grid = _grid(ax, len(shown), len(endpoints), legend, "none" if differences else "col")
     for group, row in zip(shown, grid, strict=True):
@@ -42,9 +55,9 @@ def draw_grid(
             row[-1].annotate(groups[group], (1.04, 0.5), xycoords="axes fraction", va="center")
         for endpoint, panel in zip(endpoints, row, strict=True):
             if row is grid[0]:
-                panel.set_title(fill(str(endpoint), 22))
+                panel.set_title(fill(titles[endpoint], letters, break_long_words=False))
             if row is grid[-1]:
-                panel.set_xlabel(xlabel)
+                panel.set_xlabel(fill(xlabel, letters, break_long_words=False))
             rows = table[(table["group"] == group) & (table["endpoint"] == endpoint)]
             _panel(panel, rows, colors, kind)
 
@@ -61,7 +74,7 @@ def _grid(
     parts = place.subgridspec(2, 1, height_ratios=[0.15, max(rows, 2)], hspace=0)
     key = ax.figure.add_subplot(parts[0])
     key.set_axis_off()
-    _legend(key, legend, loc="center", ncols=min(columns + 1, 4))
+    _legend(key, legend, loc="center", ncols=min(columns + 1, 3))
     layout = parts[1].subgridspec(rows, columns)
     return list(layout.subplots(sharex=True, sharey=sharey, squeeze=False).tolist())
 
@@ -100,4 +113,4 @@ def _legend(ax: Axes, entries: list[tuple[str, str]], **place: Any) -> None:
 
     if entries:
         lines = [Line2D([], [], color=color) for _, color in entries]
-        ax.legend(lines, [text for text, _ in entries], **place)
+        ax.legend(lines, [wrapped(text) for text, _ in entries], **place)

@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.clinical.grouping import Groups
-from pyrheum.clinical.trajectories.trajectory_figures import draw_grid
+from pyrheum.clinical.trajectories.bands import BATCH
+from pyrheum.clinical.trajectories.trajectory_figures import draw_grid, grid_size
+from pyrheum.clinical.wording import timed
 from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import names_in, one_of
 from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, percent
-from pyrheum.core.prose import joined, number_text
+from pyrheum.core.prose import joined, number_text, percent_text
 from pyrheum.core.result import Result
+from pyrheum.stats.figure_labels import wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,13 +37,21 @@ _DENOMINATORS = {
     "carry": "the baseline mean, with each patient's last value carried forward",
 }
 _PERCENTILE = "Plain percentile bands find false differences in small classes."
-_MOST_LINES = 7
+_ROOM = 600  # Characters for an answer's details, on a phone's first screen.
+_DIFFERENCE = {
+    "estimate": "difference",
+    "conf_low": "difference_low",
+    "conf_high": "difference_high",
+}
 _HEADINGS = {
     "endpoint": Heading("Score"),
     "arm": Heading("Arm"),
     "direction": Heading("Direction"),
     "times": Heading("Times"),
     "largest_difference": Heading("Largest difference", "as a share of baseline", percent()),
+    "difference": Heading(
+        "Difference", "as a share of baseline, with limits adjusted for the comparisons", percent()
+    ),
     "baseline_mean": Heading("Mean at baseline", written=number_text),
     "mean": Heading("Mean", written=number_text),
     "estimate": Heading("Share of baseline", written=percent()),
@@ -99,50 +110,66 @@ class Trajectories(Result):
         given = {"by": self.classes, "arm": self.arms}
         by = joined(groups.variable for option, groups in given.items() if self.settings[option])
         return (
-            f"Means relative to {self._time} {self.settings['baseline']} in "
-            f"{len(self.classes.codes):,} patients{f', by {by}' if by else ''}"
+            f"Means relative to {self._timed(self.settings['baseline'])} in "
+            f"{counted(len(self.classes.codes), 'patient')}{f', by {by}' if by else ''}"
         )
 
     def answer(self) -> Answer:
-        """Say where arms differ, if there are any."""
+        """Say where arms differ or, with one arm, how far each score has moved by the end."""
         if not self.family_size:
-            return Answer(self.headline())
-        cautions = [_PERCENTILE] if self.settings["band"] == "percentile" else []
+            return Answer(self.headline(), details=_few(self._endings()))
         reference, found = self.arms.title(self.settings["reference"]), self._significant()
-        banded = (self.differences["problem"] == "") & (
-            self.differences["time"] != self.settings["baseline"]
-        )
-        if not banded.any():
+        later = self.differences[self.differences["time"] != self.settings["baseline"]]
+        n_points = int((later["problem"] == "").sum())
+        if not n_points:
             return Answer(f"There are too few values to compare any arm with {reference}.")
         allowing = f"allowing for {counted(self.family_size, 'comparison')}"
-        scores = list(map(self.codebook.variable, self.settings["endpoints"]))
-        what = joined(scores, "or") if len(scores) < 3 else f"{len(scores)} scores"
         if found.empty:
-            conclusion = f"No difference from {reference} was shown in {what}, {allowing}."
-            return Answer(conclusion, cautions)
+            what = self._scores(self.settings["endpoints"], "or")
+            return Answer(f"No difference from {reference} was shown in {what}, {allowing}.")
+        cautions = [_PERCENTILE] if self.settings["band"] == "percentile" else []
+        if n_points > self.family_size:
+            cautions.append(
+                f"{n_points:,} points were compared, but each band allows for only "
+                f"{self.family_size:,}, so a difference somewhere may well be chance."
+            )
         lines = [
-            f"{row['endpoint']} was {row['direction']} with {row['arm']}"
-            + (f" in {row['group']}" if "group" in row else "")
-            + f" at {self._time} {row['times']}."
+            f"{row['endpoint']}, relative to baseline, was {row['direction']} with {row['arm']}"
+            f"{_within(row)} at {self._timed(row['times'])}."
             for row in found.to_dict("records")
         ]
-        if len(lines) > _MOST_LINES:
-            lines[_MOST_LINES - 1 :] = [f"The table has {len(lines) - _MOST_LINES + 1} more."]
-        n = f"{self.differences['significant'].sum():,} of {counted(banded.sum(), 'point')}"
-        return Answer(
-            f"The course of {what} differs from {reference} at {n}, {allowing}.", cautions, lines
-        )
+        what = self._scores(self.significant["endpoint"].unique().tolist(), "and")
+        n = f"{later['significant'].sum():,} of {counted(n_points, 'point')}"
+        conclusion = f"The course of {what} differs from {reference} at {n}, {allowing}."
+        return Answer(conclusion, cautions, _few(lines))
+
+    def _scores(self, names: list[Hashable], last: str) -> str:
+        if len(names) > 2:
+            return f"{len(names)} scores"
+        return joined(map(self.codebook.variable, names), last)
+
+    def _endings(self) -> list[str]:
+        last = self.settings["at"][-1]
+        final = self._worded(self.curves[self.curves["time"] == last].dropna(subset="estimate"))
+        return [
+            f"{row['endpoint']}{_within(row)} was {percent_text(row['estimate'])} of baseline at "
+            f"{self._timed(last)} (n = {row['n']:,})."
+            for row in final.to_dict("records")
+        ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Return the significant times, the curves at the last time, and what has no band."""
-        tables = {}
+        """Return any significant times, the estimates at the last time, and what has no band."""
+        tables, last = {}, self.settings["at"][-1]
         if self.family_size:
             reference = self.arms.title(self.settings["reference"])
-            tables[f"Significant differences from {reference}"] = self._significant()
-        last = self.settings["at"][-1]
+            if len(found := self._significant()):
+                tables[f"Significant differences from {reference}"] = found
+            final = self.differences[self.differences["time"] == last].rename(columns=_DIFFERENCE)
+            caption = f"Differences from {reference} at {self._timed(last)}"
+            tables[caption] = self._worded(final[[*_KEYS, *_DIFFERENCE.values()]])
         final = self.curves[self.curves["time"] == last]
         shown = [*_KEYS, "n", "baseline_mean", "mean", "estimate", "conf_low", "conf_high"]
-        tables[f"At {self._time} {last}"] = self._worded(final[shown])
+        tables[f"At {self._timed(last)}"] = self._worded(final[shown])
         unbanded = self.curves[self.curves["problem"] != ""]
         if len(unbanded):
             counts = unbanded.groupby([*_KEYS, "problem"], sort=False).size()
@@ -169,7 +196,7 @@ class Trajectories(Result):
         seen = self.curves.groupby("time")["n"].sum()
         if self.settings["dropout"] in _DROPOUT and seen.min() < seen.iloc[0]:
             notes.append(
-                f"At {self._time} {seen.idxmin()} there are "
+                f"At {self._timed(seen.idxmin())} there are "
                 f"{1 - seen.min() / seen.iloc[0]:.1%} fewer values than at baseline. "
                 + _DROPOUT[self.settings["dropout"]]
             )
@@ -185,16 +212,20 @@ class Trajectories(Result):
         settings = self.settings
         scores = joined(map(self.codebook.variable, settings["endpoints"]))
         baseline = _DENOMINATORS[settings["dropout"]]
+        level, times = f"{100 * settings['level']:g}%", settings["times"]
         sentences = [
-            f"The mean of {scores} at each time was divided by {baseline}.",
-            f"Percentile bands came from {settings['times']:,} resamples of whole patients within "
-            f"groups (seed {settings['seed']}).",
+            f"The mean of {scores} at each time was divided by {baseline}, taking "
+            f"{self._timed(settings['baseline'])} as baseline.",
+            f"Whole patients were resampled within groups (random seed {self.seed}), and each "
+            f"curve's pointwise {level} band came from the percentiles of "
+            f"{times if times <= BATCH + 1 else BATCH:,} resamples.",
         ]
         if self.family_size:
-            guard = "; each was widened to the t band if that was wider"
+            guard = "; each was widened to Welch's or the pooled t band if that was wider"
             sentences.append(
-                f"Bands of differences from {self.arms.title(settings['reference'])} were "
-                f"Bonferroni-adjusted for {counted(self.family_size, 'comparison')}"
+                f"Differences from {self.arms.title(settings['reference'])} had {level} percentile "
+                f"bands from {times:,} resamples, Bonferroni-adjusted for "
+                f"{counted(self.family_size, 'comparison')}"
                 f"{guard if settings['band'] == 'guarded' else ''}."
             )
         return list(map(Step, sentences))
@@ -202,7 +233,7 @@ class Trajectories(Result):
     def plots(self) -> dict[str, Plot]:
         """Return the grids of curves and of differences: a row per class, a column per endpoint."""
         rows, columns = self.curves["group"].nunique(), self.curves["endpoint"].nunique()
-        size = (max(4.6, min(1.0 + 1.8 * columns, 60)), max(3.6, min(1.0 + 1.4 * rows, 60)))
+        size = grid_size(rows, columns)
         level = f"{100 * self.settings['level']:g}%"
         curves = f"Mean relative to baseline, with pointwise {level} bootstrap bands."
         plots = {"curves": Plot(Trajectories._draw_curves, curves, size)}
@@ -237,6 +268,9 @@ class Trajectories(Result):
     def _time(self) -> str:
         return self.codebook.variable(self.settings["time"])
 
+    def _timed(self, times: object) -> str:
+        return timed(str(times), self._time)
+
     def _significant(self) -> pd.DataFrame:
         found = self.significant
         return self._worded(found.assign(times=[", ".join(map(str, x)) for x in found["times"]]))
@@ -265,8 +299,20 @@ class Trajectories(Result):
         groups, arms = dict.fromkeys(self.classes.labels, ""), dict.fromkeys(self.arms.labels, "")
         if self.settings["by"]:
             sizes = zip(groups, np.bincount(self.classes.codes), strict=True)
-            groups = {group: f"{self.classes.title(group)}\nn = {n:,}" for group, n in sizes}
+            groups = {
+                group: f"{wrapped(self.classes.title(group), 12, 4)}\nn = {n:,}"
+                for group, n in sizes
+            }
         if self.settings["arm"]:
             arms = {arm: self.arms.title(arm) + suffix for arm in arms}
-        table = table.assign(endpoint=table["endpoint"].map(self.codebook.variable))
-        draw_grid(table, ax, kind, groups=groups, arms=arms, xlabel=self._time)
+        titles = {name: self.codebook.variable(name) for name in self.settings["endpoints"]}
+        draw_grid(table, ax, kind, groups=groups, arms=arms, titles=titles, xlabel=self._time)
+
+
+def _within(row: dict[Any, Any]) -> str:
+    return f" in {row['group']}" if "group" in row else ""
+
+
+def _few(lines: list[str]) -> list[str]:
+    n = max(1, np.count_nonzero(np.cumsum(list(map(len, lines))) <= _ROOM))
+    return lines if n >= len(lines) else [*lines[:n], f"The table has {len(lines) - n:,} more."]

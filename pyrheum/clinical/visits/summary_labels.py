@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from pyrheum.clinical.timeline import Length
+from pyrheum.clinical.wording import TIME_UNITS
 from pyrheum.data.declarations import Facts, declared, facts_of
 from pyrheum.data.numbers import DAY
 from pyrheum.data.visits import VisitTable
@@ -26,7 +27,6 @@ _WORDS = {
     "mean_acceleration": "mean change in slope per {}",
 }
 _OBSERVED = ("first", "last", "min", "max")  # Each is one of the column's own values.
-_UNITS = ("hour", "day", "week", "month", "year", "visit")
 
 
 def summary_name(column: Hashable, statistic: str) -> Hashable:
@@ -58,8 +58,8 @@ def _slope_unit(table: VisitTable, per: Length | None) -> str:
         count, unit = 1 if per is None else per / DAY, "day"
     else:
         count, unit = per or 1, str(table.time).lower().removesuffix("s")
-    size = unit if unit in _UNITS else "unit"
+    size = unit if unit in TIME_UNITS else "unit"
     words = size if count == 1 else f"{count:g} {size}s"
-    if unit in _UNITS:
+    if unit in TIME_UNITS:
         return words
     return f"{words} of {declared(table.data, table.time, 'label') or table.time}"
