@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.account import Answer
-from pyrheum.core.prose import capitalised, p_text, percent_text
+from pyrheum.core.prose import p_text, percent_text
 from pyrheum.prediction.diagnostics import performance
 from pyrheum.prediction.diagnostics.by_group import ByGroup
 from pyrheum.prediction.diagnostics.chance import AgainstChance, against_chance
@@ -34,6 +34,7 @@ OPTIMISTIC = (
     "accuracy, sensitivity, specificity, F1 and MCC."
 )
 _SIGNIFICANT = 0.05
+_ROUNDING = 1e-12
 _TOO_GOOD = 0.995  # An AUC or C index that clinical predictors almost never reach honestly.
 
 
@@ -140,14 +141,14 @@ class Contest:
         best, outcome, n = self.best, self.outcome.name, len(self.runs)
         p_value = p_text(self.chance(best).p_value)
         if n == 1:
-            start = f'{capitalised(self.name(best))} does not clearly beat chance for "{outcome}"'
+            start = f'{self.name(best)} does not clearly beat chance for "{outcome}"'
             conclusion, test = f"{start}: {self._main(best)}.", f"Against chance, {p_value}."
         else:
             none = "Neither model" if n == 2 else f"None of the {n} models"
             conclusion = f'{none} clearly beats chance at predicting "{outcome}".'
             test = (
-                f"The best, {in_sentence(self.name(best))}, has {self._main(best)}; against "
-                f"chance, {p_value}, allowing for picking the best of {n}."
+                f"The {self._rank}, {in_sentence(self.name(best))}, has {self._main(best)}; "
+                f"against chance, {p_value}, allowing for picking the best of {n}."
             )
         size = best.frame.outcome.size(len(best.frame), best.frame.counts)
         rest = f"That does not prove that nothing predicts it: {size} can miss a weak signal."
@@ -158,25 +159,28 @@ class Contest:
         best, outcome, title = self.best, self.outcome.name, self.metric.title
         name, main = self.name(best), self._main(best)
         if len(self.runs) == 1:
-            return f'{capitalised(name)} predicts "{outcome}" better than chance: {main}.', []
+            return f'{name} predicts "{outcome}" better than chance: {main}.', []
         leads = {run: self.lead_over(run) for run in self.runs if run is not best}
+        if any(np.isnan(x["p_value"]) and not _is_tie(x) for x in leads.values()):
+            return (
+                f'These splits cannot test which model of "{outcome}" is better; the {self._rank}, '
+                f"{in_sentence(name)}, has {main}."
+            ), []
         level = [run for run, lead in leads.items() if not lead["p_value"] < _SIGNIFICANT]
         second = performance.best(level or list(leads))
-        details = []
-        if not np.isnan(leads[second]["estimate"]):
-            details.append(
-                f"{capitalised(name)} leads {in_sentence(self.name(second))} in {title} by "
-                f"{with_interval(leads[second], self.level)}."
-            )
+        details = [
+            f"{name} leads {in_sentence(self.name(second))} in {title} by "
+            f"{with_interval(leads[second], self.level)}."
+        ]
         if self.chance(best).beats_chance:
             details.append(
-                f"{'It' if details else capitalised(name)} beats chance "
+                f"It beats chance "
                 f"({p_text(self.chance(best).p_value)}, allowing for picking the best of "
                 f"{len(self.runs)})."
             )
         if not level:
             among = f"best of the {len(self.runs)} models" if len(leads) > 1 else "better"
-            return f'{capitalised(name)} predicts "{outcome}" {among}: {main}.', details
+            return f'{name} predicts "{outcome}" {among}: {main}.', details
         if behind := [in_sentence(self.name(run)) for run in leads if run not in level]:
             details.insert(1, f"It is clearly better than {some(behind, 4)}.")
         which = f"{len(level) + 1} {'leading ' if behind else ''}models"
@@ -184,6 +188,11 @@ class Contest:
             f'The data cannot tell the {which} of "{outcome}" apart; the best has {main}.',
             details,
         )
+
+    @property
+    def _rank(self) -> str:
+        """Where no test set has the main measure, ``best`` is only the first."""
+        return "first" if np.isnan(self.best.mean) else "best"
 
     @property
     def _optimistic(self) -> list[str]:
@@ -195,7 +204,7 @@ class Contest:
         main, chance = means.loc[self.metric.name], self.metric.chance
         if best not in passed:
             found.append(
-                f"{capitalised(self.name(best))} is not shown to beat chance; only "
+                f"{self.name(best)} is not shown to beat chance; only "
                 f"{some([in_sentence(self.name(run)) for run in passed])} did."
             )
         elif chance is not None and main["conf_low"] <= chance:
@@ -215,3 +224,8 @@ class Contest:
         if 2 * len(troubled) > len(best.pipelines):
             found.append(f"Most of its fits had a fault. {troubled[0][0]}")
         return found + self._optimistic
+
+
+def _is_tie(lead: dict[str, float]) -> bool:
+    """Say whether two models scored the same in each of several splits."""
+    return lead["n_splits"] > 1 and abs(lead["estimate"]) < _ROUNDING

@@ -200,10 +200,10 @@ def measuring_steps(contest: Contest) -> list[Step]:
     """Say how performance was measured, and the models compared."""
     best, plan, outcome = contest.best, contest.best.plan, contest.best.frame.outcome
     averaged = joined(measure_name(each.name) for each in outcome.metrics)
-    steps = [Step(f"The {averaged} were measured in the test set.")]
+    steps = [Step(f"The test set gave the {averaged}.")]
     if len(plan.splits) > 1:
         sentence = (
-            f"The {averaged} were averaged over the test sets, with corrected resampled t "
+            f"The test sets gave the mean {averaged}, with corrected resampled t "
             "intervals that gave no credit for repeats."
         )
         steps = [Step(sentence, [cite.NADEAU_2003])]

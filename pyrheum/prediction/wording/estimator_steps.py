@@ -1,5 +1,6 @@
 """How an estimator was fitted and tuned, for a methods paragraph."""
 
+import re
 from collections.abc import Mapping, Sequence
 from importlib.metadata import packages_distributions
 from inspect import signature
@@ -68,6 +69,7 @@ def option_name(option: str) -> str:
 def option_value(value: Any) -> str:
     """Word an option's value."""
     text = " ".join(str(value).split())  # As a model file has it.
+    text = re.sub(r"(, )?random_state=\d+", "", text)  # In a pipeline, it is one split's.
     return {"None": "no limit", "True": "yes", "False": "no"}.get(text, text.removesuffix(".0"))
 
 

@@ -127,7 +127,9 @@ def fitting_steps(
     steps += estimator_steps(pipeline, name, grids.get(key, ()))
     decision, inner = pipeline.decision, options.get("tune") or _INNER
     if decision.recalibration:
-        whose = "Probabilities" if options.get("recalibrate") else f"Scores of {in_sentence(name)}"
+        whose = (
+            "Probabilities" if options.get("recalibrate") else f"The scores ({in_sentence(name)})"
+        )
         how = f"{decision.recalibration.title} of predictions from {inner}"
         steps.append(Step(f"{whose} were calibrated by {how}."))
     if decision.rule:

@@ -75,6 +75,8 @@ def test_the_best_is_named_only_if_the_data_tell_it_from_the_rest(cohort):
     assert next(iter(clear.tables().values())).chosen.tolist() == [False, True]
     alike = rh.validate("y ~ x0 + x1", cohort, ["logistic", "lda"], **FOLDS)
     assert alike.answer().conclusion.startswith("The data cannot tell the 2 models")
+    once = rh.validate(formulas, cohort, splits=rh.holdout(times=1))
+    assert once.answer().conclusion.startswith("These splits cannot test which model")
 
 
 def test_overfitted_risks_and_a_copy_of_the_outcome_are_cautions(cohort):
