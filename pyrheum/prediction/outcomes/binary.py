@@ -13,7 +13,7 @@ from pyrheum.core.arrays import Floats, Integers, Mask
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.data.coding import read_factor
 from pyrheum.data.events import event_labels
-from pyrheum.data.levels import as_factor, codes_for, level_name
+from pyrheum.data.levels import as_factor, codes_for
 from pyrheum.data.numbers import at_least
 from pyrheum.prediction import entries
 from pyrheum.prediction.outcomes.metric import Metric
@@ -122,21 +122,12 @@ class Binary(Outcome):
         return _DEVIANCE
 
     @property
-    def title(self) -> str:
-        return f"{self.name} = {quoted(self.labels[1:])}"
-
-    @property
     def settings(self) -> dict[str, Any]:
         return {"event": self.labels[1]}
 
     @property
     def main_title(self) -> str:
         return f"probability of the event {quoted(self.labels[1:])}"
-
-    @property
-    def main_label(self) -> str:
-        event = self.labels[1]
-        return "probability" if event in (0, 1) else f"probability of {level_name(event)}"
 
     def probabilities(self, predictions: Floats) -> dict[Hashable, Floats]:
         return {"probability": predictions}

@@ -98,12 +98,6 @@ class Graded(Outcome):
         }
 
     @property
-    def title(self) -> str:
-        shown = list(map(level_name, self.labels))
-        shown = shown if len(shown) <= 6 else [shown[0], "...", shown[-1]]
-        return f"{self.name} ({' < '.join(shown)})"
-
-    @property
     def prediction_shape(self) -> tuple[int, ...]:
         return (len(self.labels),)
 

@@ -133,11 +133,6 @@ class Outcome(ABC):
         return known[name]
 
     @property
-    def title(self) -> str:
-        """What is predicted, for a headline."""
-        return self.name
-
-    @property
     def settings(self) -> dict[str, Any]:
         """The options of the call that defined it."""
         return {}
@@ -164,11 +159,6 @@ class Outcome(ABC):
     def main_title(self) -> str:
         """What ``main`` is, as it stands in a sentence."""
         return f"predicted {self.name}"
-
-    @property
-    def main_label(self) -> str:
-        """The same, for an axis."""
-        return self.main_title
 
     @property
     def main_column(self) -> str:

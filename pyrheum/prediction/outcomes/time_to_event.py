@@ -179,11 +179,6 @@ class TimeToEvent(Outcome):
     # Words and tables
 
     @property
-    def title(self) -> str:
-        event = f" = {quoted(self.labels[:1])}" if len(self.labels) > 1 else ""
-        return self.name + event + ("" if self.at is None else f" at {self.at:g}")
-
-    @property
     def settings(self) -> dict[str, Any]:
         plain = len(self.labels) == len(self.censored) == 1
         return {"event": self.labels[0] if plain else list(self.labels), "at": self.at}
