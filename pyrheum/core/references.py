@@ -17,10 +17,6 @@ BAKK_2016 = (
     "Bakk Z, Vermunt JK. Robustness of stepwise latent class modeling with continuous distal "
     "outcomes. Struct Equ Modeling. 2016;23:20-31."
 )
-BAKK_2018 = (
-    "Bakk Z, Kuha J. Two-step estimation of models between latent classes and external variables. "
-    "Psychometrika. 2018;83:871-92."
-)
 BOLCK_2004 = (
     "Bolck A, Croon M, Hagenaars J. Estimating latent structure models with categorical "
     "variables: one-step versus three-step estimators. Polit Anal. 2004;12:3-27."

@@ -78,7 +78,7 @@ def from_r(
             f"{np.abs(ours - theirs).max():.2g}. Compute its transformed terms as columns, and "
             "fit again."
         )
-    return replace(model, codebook=codebook_of(table))
+    return replace(model, codebook=model.codebook | codebook_of(table))
 
 
 def _rebuilt(saved: dict[str, Any], outcome: Any, event: Any, at: Any) -> tuple[Any, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
+from pyrheum.core.codebook import level_key
 from pyrheum.core.errors import DataError
 from pyrheum.core.result import left_out
 from pyrheum.exchange.saved_design import Saved, SavedDesign
@@ -24,6 +25,7 @@ from pyrheum.prediction.results.training_summary import TrainingSummary, row_has
 from pyrheum.storage import risk_models
 
 _NO_EVENT = ("a number", "graded")
+_NO_INTERCEPT = ("coxph", "randomForest")  # To these, a formula's "- 1" means nothing.
 _STATUS = "The status is taken to be 0 or 1. If it was 1 or 2, give from_r event=2."
 _NO_ROWS = (
     "The file lacks the table that the model was fitted to, so evaluate() may take those "
@@ -37,9 +39,8 @@ def predictor_from(
     """Return the model, and its predictions and R's for the made-up rows."""
     kind = saved["kind"][0]
     variable, notes = _outcome(saved, outcome)
-    terms = SavedDesign.of(
-        saved, variable, intercept=kind == "coxph" or bool(saved["intercept"][0])
-    )
+    intercept = kind in _NO_INTERCEPT or bool(saved["intercept"][0])
+    terms = SavedDesign.of(saved, variable, intercept=intercept)
     parts = READERS[kind](Request(saved, terms, event, at))
     if event is not None and parts.outcome["kind"] in _NO_EVENT:
         raise DataError(f"its outcome is {parts.outcome['kind']}, so it has no event=")
@@ -98,6 +99,7 @@ def _stored(saved: Saved, terms: SavedDesign, parts: Parts, notes: list[str]) ->
             "pooling": None,
         },
         "groups": None,
+        "labels": _labels(saved),
         "history": [opened, *notes],
         "training": {
             "n": n,
@@ -110,6 +112,16 @@ def _stored(saved: Saved, terms: SavedDesign, parts: Parts, notes: list[str]) ->
         "settings": {"formula": design.formula.text, "model": parts.estimator["name"]}
         | {"source": source},
     }
+
+
+def _labels(saved: Saved) -> dict[str, Any]:
+    """Return the labels that haven or Hmisc left on the columns of the fit's table."""
+    variables = {name: " ".join(x[0].split()) for name, x in dict(saved["column_labels"]).items()}
+    levels = {
+        name: {level_key(code): label for code, label in zip(*pair, strict=True) if label}
+        for name, pair in dict(saved["value_labels"]).items()
+    }
+    return {"variables": {name: x for name, x in variables.items() if x}, "levels": levels}
 
 
 def _with_rows(model: FittedModel, rows: pd.DataFrame | None) -> FittedModel:

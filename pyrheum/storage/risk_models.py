@@ -83,7 +83,7 @@ def encode(model: Any) -> dict[str, Any]:
     features, summary = model.pipeline.features, model.training_summary
     named = [*(each.name for each in features.columns), *model.pipeline.formula.outcome.columns]
     named += filter(None, [model.groups, model.settings.get("weights")])
-    seed = repr(model.seed) if isinstance(model.seed, RRandom) else model.seed
+    seed = {"seed": repr(model.seed)} if isinstance(model.seed, RRandom) else {}
     return {
         "outcome": model.pipeline.model.outcome.encode(),
         "columns": [plain_data.encode_column(each) for each in features.columns],
@@ -105,7 +105,7 @@ def encode(model: Any) -> dict[str, Any]:
         },
         "labels": asdict(model.codebook.among(named)),
         "validated": model.validated and model.validated._asdict(),
-        "settings": model.settings | {"seed": seed},
+        "settings": model.settings | seed,
     }
 
 

@@ -212,6 +212,20 @@ def test_a_fit_without_its_table_says_how_little_it_knows_of_its_patients(call, 
     assert any("would go unnoticed" in note for note in part.notes())
 
 
+def test_a_fit_keeps_its_labels_and_its_origin_in_a_model_file(tmp_path):
+    table = """within(old, {
+        attr(crp, "label") <- "CRP (mg/l)"; attr(stage, "labels") <- c(Early = 1, Late = 2)
+    })"""
+    imported = rh.from_r(saved(f"glm(y ~ crp + factor(stage), binomial, {table})", tmp_path)[0])
+    rh.save(imported, tmp_path / "model.json")
+    for model in imported, rh.load(tmp_path / "model.json"):
+        assert "CRP (mg/l)" in str(model)
+        assert "stage: Late" in str(model)
+        assert "was taken from R's glm" in model.methods()[-1].sentence
+        with pytest.raises(rh.DataError, match="from_r has compared"):
+            rh.cross_check(model, data=OLD)
+
+
 def test_a_table_from_python_need_not_have_the_types_of_r(tmp_path):
     table = "transform(old, y = relevel(y, 'yes'), stage = factor(stage))"
     call = f"glm(y ~ relevel(site, 'b') + stage, binomial, {table}, model = FALSE)"

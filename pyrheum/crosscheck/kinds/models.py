@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyrheum.core.errors import DataError
 from pyrheum.crosscheck.jobs import (
     Job,
     Options,
@@ -33,6 +34,11 @@ _CLUSTERED = ("glm", "firth", "lm", "polr", "coxph")  # The routines that give r
 def model_jobs(model: FittedModel, options: Options) -> Iterator[Job]:
     """Refit the model in R, on its training rows."""
     pipeline, frame = model.pipeline, model.training
+    if "source" in model.settings:
+        raise DataError(
+            f"This model is {model.settings['source']}, and from_r has compared its predictions "
+            "with R's. To check pyrheum's own fit, make one with rh.fit."
+        )
     if obstacle := r_obstacle(pipeline):
         raise no_counterpart(obstacle[0].upper() + obstacle[1:])
     if not isinstance(frame, ModelFrame):

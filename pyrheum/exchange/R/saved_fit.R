@@ -93,5 +93,6 @@ rows_of <- function(fit, table) {
   call[[1]] <- quote(stats::model.frame)
   call[c("formula", "data", "na.action")] <- list(fit$terms, table, na.omit)
   frame <- eval(call)
-  list(table = table[rownames(frame), , drop = FALSE], frame = frame)
+  # Taking rows drops the columns' labels, so the whole table goes too.
+  list(table = table[rownames(frame), , drop = FALSE], frame = frame, whole = table)
 }

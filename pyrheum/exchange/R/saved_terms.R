@@ -62,6 +62,8 @@ described_terms <- function(fit, levels, rows, width, pools = list()) {
     made_up[[name]] <- if (is.null(levels[[name]])) 0 else factor(levels[[name]][1], levels[[name]])
   }
   outcome <- if (length(fit$terms[[2]]) == 2) factor_column(fit$terms[[2]])  # As in factor(low).
+  mentioned <- c(all.vars(fit$terms[[2]]), names(made_up))
+  labelled <- rows$whole[intersect(mentioned, names(rows$whole))]
   list(
     variables = lapply(used, function(i) described_variable(variables[[i]], fitted[[i]])),
     terms = lapply(members, match, used),
@@ -70,8 +72,21 @@ described_terms <- function(fit, levels, rows, width, pools = list()) {
     ordered = as.character(names(Filter(is.ordered, values))),
     made_up = made_up,
     response = written(if (is.null(outcome)) fit$terms[[2]] else as.name(outcome)),
-    rows = rows$table[intersect(c(all.vars(fit$terms[[2]]), names(made_up)), names(rows$table))]
+    rows = rows$table[intersect(mentioned, names(rows$table))],
+    column_labels = Filter(length, lapply(labelled, label_of)),
+    value_labels = Filter(length, lapply(labelled, meanings_of))
   )
+}
+
+# As haven and Hmisc keep them.
+label_of <- function(column) {
+  label <- attr(column, "label", exact = TRUE)
+  if (is.character(label) && length(label) == 1 && !is.na(label)) label
+}
+
+meanings_of <- function(column) {
+  codes <- attr(column, "labels", exact = TRUE)
+  if (!is.factor(column) && length(names(codes))) list(unname(codes), names(codes))
 }
 
 # The spellings to try, R's own first, and whatever the variable learnt from the training rows.

@@ -192,7 +192,7 @@ def methods(model: RegressionMethods) -> list[Step]:
     if "update" in settings:
         done = _UPDATES[settings["update"]].lower()
         return [*steps, Step(f"An earlier logistic model was updated by estimating {done} afresh.")]
-    if "seed" not in settings:
+    if model.seed is None:
         source = f"from {settings['source']}" if "source" in settings else "as published"
         return [*steps, Step(f"The model, {in_sentence(words.name)}, was taken {source}.")]
     gaps = frame is None or training_steps.has_gaps(frame)
@@ -221,7 +221,7 @@ def methods(model: RegressionMethods) -> list[Step]:
 def topics(model: RegressionMethods) -> set[Topic]:
     """Return what its tables and methods cover."""
     pipeline, formula = model.pipeline, model.pipeline.formula
-    found = {Topic.MODEL_BUILDING} if "seed" in model.settings else set()
+    found = {Topic.MODEL_BUILDING} if model.seed is not None else set()
     if "update" in model.settings:
         found.add(Topic.UPDATING)
     if isinstance(model.training, ModelFrame):
