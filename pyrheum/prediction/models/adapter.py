@@ -104,9 +104,7 @@ class Adapter(ABC):
     along: str | None = None
     interpreted = True  # Whether it holds the interpreter's lock, so that threads gain nothing.
     slow = False  # Whether even a small table repays starting threads.
-    votes = (
-        False  # Whether it predicts by vote, which is no risk, so that only its ranks are tuned.
-    )
+    votes = False  # Whether it predicts by vote, which is no risk, so only its ranks are tuned.
     memorises_rows = False  # Whether it can give back its training rows' outcomes.
     keeps_class_means = False  # Whether its file has each input's mean in each class.
     file_needs = "another library's code, which opening it would have to run"
