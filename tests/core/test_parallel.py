@@ -19,8 +19,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import pyrheum as rh
 from pyrheum.core.parallel import one_thread_each, run_tasks, spare_cores, stop_if_cancelled
 from tests.mixture.cohorts import simulated
+from tests.prediction.courses import courses
 
 ITEMS, TRUTH = simulated(300)
+COURSES = courses()
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +88,9 @@ ENDLESS = {
     "loop": lambda: spin(0),
     "nested tasks": lambda: list(run_tasks(spin, range(4), n_jobs=2)),
     "forest": lambda: rh.RandomForest(ntree=10**6).fit(np.arange(300.0)[:, None], TRUTH),
+    "tuning": lambda: rh.fit(
+        "stopped ~ crp + dose", COURSES, select=1, select_by="permutation", tune=rh.kfold(150)
+    ),
     "blocks": lambda: rh.RandomForest(ntree=10**6, block_size=10**5, n_jobs=2).fit(
         np.arange(300.0)[:, None], TRUTH
     ),
@@ -144,7 +149,27 @@ def test_limits_that_overlap_give_blas_its_threads_back():
         assert threads() == before
 
 
+def validated(outcome, model=None, **options):
+    table = COURSES.assign(dose=COURSES["dose"].mask(COURSES.index % 9 == 0))
+    options |= {"splits": rh.kfold(3), "missing": "median"}
+    return rh.validate(f"{outcome} ~ crp + dose + site", table, model, **options)
+
+
+def diagnosed(method, **options):
+    return getattr(validated("stopped", n_jobs=1), method)(**options).tidy()
+
+
 JOBS = {
+    "linear": lambda: validated("change").predictions,
+    "ordinal": lambda: validated("eular").predictions,
+    "cox": lambda: validated("Surv(weeks, stopped)", at=20).predictions,
+    "lasso": lambda: validated("stopped", rh.Lasso(folds=3)).predictions,
+    "optimism": lambda: rh.fit("eular ~ crp + dose", COURSES).optimism(times=4).tidy(),
+    "importance": partial(diagnosed, "importance", repeats=2),
+    "shap": partial(diagnosed, "shap", rows=20),
+    "learning curve": partial(diagnosed, "learning_curve", fractions=[0.5]),
+    "missing values": partial(diagnosed, "missing_sensitivity", fractions=[0.2], repeats=1),
+    "reduced": partial(diagnosed, "reduced", sizes=1),
     "consensus": lambda: rh.consensus(ITEMS, [2, 3], times=6).fits,
     "bootstrap": lambda: rh.lca(ITEMS, 2, starts=4).bootstrap(times=6).tidy(),
     "validation": lambda: rh.validate("y ~ .", ITEMS.assign(y=TRUTH > 0), "lda").predictions,

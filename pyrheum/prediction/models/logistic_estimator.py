@@ -11,9 +11,8 @@ from scipy.special import ndtri
 from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.errors import DataError, FitError
-from pyrheum.prediction.models.linear_classifier import (
-    LinearClassifier,
-)
+from pyrheum.core.progress import progress_bar
+from pyrheum.prediction.models.linear_classifier import LinearClassifier
 from pyrheum.regression import irls
 from pyrheum.regression.basis import basis_of, inverse_of
 from pyrheum.regression.binomial import logistic_regression, null_log_lik
@@ -307,7 +306,10 @@ class Logistic(LinearClassifier):
         design, signs = self._training(X, y, **given)
         limits = np.full((len(errors), 2), np.nan)
         estimates = self._estimates()[~self.aliased_]
-        for j, term in enumerate(np.flatnonzero(~self.aliased_)):
-            if not self.separated_[term]:
-                limits[term] = profile_limits(design, signs, estimates, j, errors[term], z, **given)
+        with progress_bar("Profiling", self.rank_, unit="term") as bar:
+            for j, term in enumerate(np.flatnonzero(~self.aliased_)):
+                if not self.separated_[term]:
+                    error = errors[term]
+                    limits[term] = profile_limits(design, signs, estimates, j, error, z, **given)
+                bar.update()
         return limits[:, 0], limits[:, 1]

@@ -1,5 +1,6 @@
 """Some training rows, with the preprocessing that every model and setting shares."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ import pandas as pd
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, FitError
 from pyrheum.core.parallel import stop_if_cancelled
+from pyrheum.core.progress import progress_bar
 from pyrheum.core.random import Seed
 from pyrheum.prediction.model_frame import ModelFrame, Rows, rows_of
 from pyrheum.prediction.models.adapter import Adapter, TrainingSet, numpy_seed
@@ -50,14 +52,14 @@ class Fold:
     def __init__(self, frame: ModelFrame, rows: Rows, recipe: Recipe, seed: Seed) -> None:
         self.frame, self.rows, self.recipe, self.seed = frame, rows, recipe, seed
         self.outcome, self.options = frame.outcome, recipe.options
-        whole = np.array_equal(rows, np.arange(len(frame)))
-        self.values = frame.values if whole else rows_of(frame.values, rows)
+        self.is_whole = np.array_equal(rows, np.arange(len(frame)))
+        self.values = frame.values if self.is_whole else rows_of(frame.values, rows)
         self.y = frame.y[rows]
         if not self.outcome.varies(self.y):
             raise FitError(
                 f"The training rows have {self.outcome.lack}, so no model can be fitted."
             )
-        self.unseen = [] if whole else unseen_levels(frame.columns, self.values)
+        self.unseen = [] if self.is_whole else unseen_levels(frame.columns, self.values)
         self.imputer, self.filled, added = None, self.values, []
         if method := self.options.impute:
             self.imputer = learn_imputer(method, frame.columns, self.values, self.options.indicate)
@@ -94,6 +96,13 @@ class Fold:
             filled = fill(rows_of(frame.values, split.test), fold.unseen, fold.imputer)
             held.append(HeldOut(fold, split.test, filled, frame.y[split.test]))
         return held
+
+    def watched(self, doing: str) -> Iterator[HeldOut]:
+        """Yield the inner folds under a bar, unless this is one split of a job that has its own."""
+        with progress_bar(doing, len(self.inner), unit="fold", shown=self.is_whole) as bar:
+            for held in self.inner:
+                yield held
+                bar.update()
 
     def selects(self, size: int | None) -> bool:
         """Say whether the outcome chooses the predictors, or their number."""
@@ -169,7 +178,7 @@ class Fold:
         random, metric = np.random.default_rng(numpy_seed(self.seed)), self.outcome.metrics[0]
         # Tuning comes after ranking, so a tuned model ranks at the middle of its grid.
         setting = model.settings[len(model.settings) // 2]
-        for held in self.inner:
+        for held in self.watched("Ranking predictors"):
             if not self.outcome.varies(held.y):
                 continue
             features, training = held.fold.prepared(model, None)

@@ -51,7 +51,7 @@ def _imputations(fold: Fold) -> Iterator[Floats]:
     if gaps.any():
         coding, times = Coding.of(fold.columns, values), fold.options.imputations
         y, random = fold.outcome.covariates(fold.y), np.random.default_rng(numpy_seed(fold.seed))
-        with progress_bar("Imputing", times, unit="imputation") as bar:
+        with progress_bar("Imputing", times, unit="imputation", shown=fold.is_whole) as bar:
             for completed in completions(coding, values, y, times, random):
                 yield completed
                 bar.update()

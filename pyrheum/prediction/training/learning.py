@@ -58,7 +58,7 @@ def _single(fold: Fold, model: Specification, stacked: bool) -> tuple[Pipeline, 
     sizes, best, out_of_fold = fold.options.select, 0, None
     candidates = [(size, setting) for size in sizes for setting in model.settings]
     if stacked or len(candidates) > 1 or _learns_decision(fold, model):
-        by_fold = [held_out_predictions(held, model) for held in fold.inner]
+        by_fold = [held_out_predictions(held, model) for held in fold.watched("Inner folds")]
         best, out_of_fold = best_of(fold, model, by_fold)
     size, setting = candidates[best]
     features, training = fold.prepared(model, size)
