@@ -11,7 +11,7 @@ from pyrheum.data.levels import plain_level, positions_among
 from pyrheum.exchange.saved_design import Saved, SavedDesign, typed_levels
 
 
-class Request(NamedTuple):
+class SavedFit(NamedTuple):
     """A fit from R, and what the user said of it."""
 
     saved: Saved
@@ -52,19 +52,19 @@ def _changed(saved: Saved, change: Floats) -> tuple[Floats, Mask, Floats | None]
     return change @ estimates[known], aliased, covariance
 
 
-def _with_intercept(request: Request) -> Floats:
-    first = int(not request.terms.design.formula.intercept)
-    return request.terms.change_of_basis(request.saved["x"])[first:, first:]
+def _with_intercept(fit: SavedFit) -> Floats:
+    first = int(not fit.terms.design.formula.intercept)
+    return fit.terms.change_of_basis(fit.saved["x"])[first:, first:]
 
 
-def _kernel(request: Request, name: str, change: Floats) -> dict[str, Any]:
-    saved = request.saved
+def _kernel(fit: SavedFit, name: str, change: Floats) -> dict[str, Any]:
+    saved = fit.saved
     estimates, aliased, covariance = _changed(saved, change)
     renamed = {"r.squared": "r_squared", "adj.r.squared": "adjusted_r_squared"}
     return {
         "name": name,
-        "terms": request.names,
-        "n": request.count("n"),
+        "terms": fit.names,
+        "n": fit.count("n"),
         "estimates": estimates,
         "covariance": covariance,
         "aliased": aliased,
@@ -75,35 +75,35 @@ def _kernel(request: Request, name: str, change: Floats) -> dict[str, Any]:
     }
 
 
-def _binary(request: Request, labels: tuple[Any, ...]) -> dict[str, Any]:
-    (event,) = [1] if request.event is None else positions_among([request.event], labels)
+def _binary(fit: SavedFit, labels: tuple[Any, ...]) -> dict[str, Any]:
+    (event,) = [1] if fit.event is None else positions_among([fit.event], labels)
     if event < 0:
-        raise DataError(f"event= must be one of {quoted(labels)}, not {request.event!r}")
+        raise DataError(f"event= must be one of {quoted(labels)}, not {fit.event!r}")
     ordered = [labels[1 - event], labels[event]]
-    return {"kind": "binary", "name": request.outcome, "labels": ordered, "event_first": not event}
+    return {"kind": "binary", "name": fit.outcome, "labels": ordered, "event_first": not event}
 
 
-def _linear(request: Request) -> Parts:
-    estimator, df = _kernel(request, "linear", _with_intercept(request)), request.count("df")
+def _linear(fit: SavedFit) -> Parts:
+    estimator, df = _kernel(fit, "linear", _with_intercept(fit)), fit.count("df")
     estimator["df"], estimator["overall"]["df_residual"] = df, df
-    return Parts({"kind": "a number", "name": request.outcome, "labels": []}, estimator, {})
+    return Parts({"kind": "a number", "name": fit.outcome, "labels": []}, estimator, {})
 
 
-def _logistic(request: Request) -> Parts:
-    saved, formula = request.saved, request.terms.design.formula
+def _logistic(fit: SavedFit) -> Parts:
+    saved, formula = fit.saved, fit.terms.design.formula
     labels = (False, True) if formula.outcome.compares else typed_levels(saved["labels"])
     if len(labels) != 2:
         raise DataError(f"its outcome has the levels {quoted(labels)}. Make it two, and fit again")
-    outcome = _binary(request, labels)
+    outcome = _binary(fit, labels)
     if outcome["event_first"]:
         raise DataError(f"it models the event {labels[1]!r}, as glm does. Leave event= out")
-    estimates, aliased, covariance = _changed(saved, _with_intercept(request))
-    first, none = int(formula.intercept), np.zeros(len(request.names), dtype=bool)
+    estimates, aliased, covariance = _changed(saved, _with_intercept(fit))
+    first, none = int(formula.intercept), np.zeros(len(fit.names), dtype=bool)
     estimator = {
         "name": "logistic",
         "options": {"ridge": 0, "standardize": True, "fit_intercept": formula.intercept},
         "classes": list(labels),
-        "terms": request.names,
+        "terms": fit.names,
         "intercepts": estimates[:1] if first else [0.0],
         "slopes": [estimates[first:]],
         "thin": none,
@@ -112,29 +112,29 @@ def _logistic(request: Request) -> Parts:
         "separated": np.zeros_like(aliased),
         "separating": none,
         "converged": saved["converged"][0],
-        "n": request.count("n"),
-        "iterations": request.count("iterations"),
+        "n": fit.count("n"),
+        "iterations": fit.count("iterations"),
         "deviance": max(saved["deviance"][0], 0),
         "null_deviance": saved["null_deviance"][0],
     }
-    return Parts(outcome, estimator, {"n_events": request.count("events")}, 0.5)
+    return Parts(outcome, estimator, {"n_events": fit.count("events")}, 0.5)
 
 
-def _ordinal(request: Request) -> Parts:
-    labels = typed_levels(request.saved["labels"])
-    basis, cuts = request.terms.change_of_basis(request.saved["x"]), len(labels) - 1
+def _ordinal(fit: SavedFit) -> Parts:
+    labels = typed_levels(fit.saved["labels"])
+    basis, cuts = fit.terms.change_of_basis(fit.saved["x"]), len(labels) - 1
     change = np.eye(cuts + len(basis) - 1)
     # What R's contrasts add to every row, ours take from the thresholds.
     change[:cuts, cuts:], change[cuts:, cuts:] = -basis[0, 1:], basis[1:, 1:]
-    estimator = _kernel(request, "ordinal", change) | {"levels": list(range(len(labels)))}
-    outcome = {"kind": "graded", "name": request.outcome, "labels": list(labels), "unused": []}
+    estimator = _kernel(fit, "ordinal", change) | {"levels": list(range(len(labels)))}
+    outcome = {"kind": "graded", "name": fit.outcome, "labels": list(labels), "unused": []}
     return Parts(outcome, estimator, {})
 
 
-def _cox(request: Request) -> Parts:
-    saved, terms = request.saved, request.terms
+def _cox(fit: SavedFit) -> Parts:
+    saved, terms = fit.saved, fit.terms
     basis = terms.change_of_basis(saved["x"])
-    estimator = _kernel(request, "cox", basis[1:, 1:])
+    estimator = _kernel(fit, "cox", basis[1:, 1:])
     strata, theirs = terms.design.strata(terms.values), saved["strata"] - 1
     pairs = {(0, 0)} if strata is None else set(zip(strata.codes, theirs, strict=True))
     curves = {ours: saved["curves"][own] for ours, own in sorted(pairs) if own >= 0}
@@ -142,7 +142,7 @@ def _cox(request: Request) -> Parts:
         raise DataError("its strata are not those that pyrheum makes. Make them one column")
     ends = np.zeros(max(curves) + 1)
     ends[list(curves)] = [each["end"][0] for each in curves.values()]
-    if request.at is not None and not 0 < request.at <= ends.max():
+    if fit.at is not None and not 0 < fit.at <= ends.max():
         raise DataError(f"at= must lie within its follow-up, which ends at {ends.max():g}")
     curve = {
         "slopes": estimator["estimates"],
@@ -154,14 +154,14 @@ def _cox(request: Request) -> Parts:
         "curves": [curve],
         "means": _means(basis, saved["means"][np.newaxis])[0],
         "ends": ends,
-        "n_events": request.count("events"),
-        "horizon": request.at,
+        "n_events": fit.count("events"),
+        "horizon": fit.at,
         "whole": True,
         "unsound": False,
     }
-    outcome: dict[str, Any] = {"kind": "a time to an event", "name": request.outcome}
-    outcome |= _endings(request) | {"last": ends.max(), "late": saved["late"][0], "at": request.at}
-    return Parts(outcome, estimator, {"n_events": request.count("events")})
+    outcome: dict[str, Any] = {"kind": "a time to an event", "name": fit.outcome}
+    outcome |= _endings(fit) | {"last": ends.max(), "late": saved["late"][0], "at": fit.at}
+    return Parts(outcome, estimator, {"n_events": fit.count("events")})
 
 
 def _means(basis: Floats, theirs: Floats) -> Floats:
@@ -169,29 +169,29 @@ def _means(basis: Floats, theirs: Floats) -> Floats:
     return np.linalg.solve(basis[1:, 1:].T, (theirs - basis[0, 1:]).T).T.astype(float)
 
 
-def _endings(request: Request) -> dict[str, list[Any]]:
+def _endings(fit: SavedFit) -> dict[str, list[Any]]:
     """R keeps a status only as 0 and 1. It may have been given as 1 and 2."""
-    saved, status = request.saved, request.terms.design.formula.outcome.arguments[-1]
+    saved, status = fit.saved, fit.terms.design.formula.outcome.arguments[-1]
     if status.compares:
         return {"labels": [True], "censored": [False]}
-    if saved["event"] is not None and request.event is None:
+    if saved["event"] is not None and fit.event is None:
         keys = {"labels": "event", "censored": "censored"}
         return {ours: [*map(plain_level, saved[key])] for ours, key in keys.items()}
-    if request.event not in (None, 1, 2):
-        raise DataError(f"event= is its status 1 or 2, as in Surv(), not {request.event!r}")
-    return {"labels": [int(request.event or 1)], "censored": [int(request.event or 1) - 1]}
+    if fit.event not in (None, 1, 2):
+        raise DataError(f"event= is its status 1 or 2, as in Surv(), not {fit.event!r}")
+    return {"labels": [int(fit.event or 1)], "censored": [int(fit.event or 1) - 1]}
 
 
-def _classes(request: Request) -> tuple[dict[str, Any], list[Any], dict[str, int]]:
-    labels = typed_levels(request.saved["labels"])
-    outcome = _binary(request, labels)
-    events = request.saved["counts"][0 if outcome["event_first"] else 1]
+def _classes(fit: SavedFit) -> tuple[dict[str, Any], list[Any], dict[str, int]]:
+    labels = typed_levels(fit.saved["labels"])
+    outcome = _binary(fit, labels)
+    events = fit.saved["counts"][0 if outcome["event_first"] else 1]
     return outcome, list(labels), {"n_events": int(events)}
 
 
-def _lda(request: Request) -> Parts:
-    saved, (outcome, labels, counts) = request.saved, _classes(request)
-    basis, priors = request.terms.change_of_basis(saved["x"]), saved["prior"]
+def _lda(fit: SavedFit) -> Parts:
+    saved, (outcome, labels, counts) = fit.saved, _classes(fit)
+    basis, priors = fit.terms.change_of_basis(saved["x"]), saved["prior"]
     means, scaling = _means(basis, saved["means"]), basis[1:, 1:] @ saved["scaling"]
     centre = priors @ means
     scores = (means - centre) @ scaling[:, 0]
@@ -202,7 +202,7 @@ def _lda(request: Request) -> Parts:
         "name": "lda",
         "options": {"prior": priors.tolist(), "tol": 1e-4},
         "classes": labels,
-        "terms": request.names,
+        "terms": fit.names,
         "intercepts": intercept,
         "slopes": [slopes],
         "thin": np.zeros(len(slopes), dtype=bool),
@@ -217,9 +217,9 @@ def _lda(request: Request) -> Parts:
     return Parts(outcome, estimator, counts, 0.5)
 
 
-def _forest(request: Request) -> Parts:
-    saved, (outcome, labels, counts) = request.saved, _classes(request)
-    table = request.terms.design.frame(request.terms.values)
+def _forest(fit: SavedFit) -> Parts:
+    saved, (outcome, labels, counts) = fit.saved, _classes(fit)
+    table = fit.terms.design.frame(fit.terms.values)
     if table.shape[1] != len(saved["names"]):
         raise DataError(f"its trees split on {quoted(saved['names'])}, not on its formula's terms")
     factors = [
@@ -236,7 +236,7 @@ def _forest(request: Request) -> Parts:
     has_accuracy = importance.shape[1] > 1
     estimator = {
         "name": "forest",
-        "options": {"ntree": len(sizes), "mtry": request.count("mtry"), "importance": has_accuracy}
+        "options": {"ntree": len(sizes), "mtry": fit.count("mtry"), "importance": has_accuracy}
         | {"cutoff": saved["cutoff"].tolist()},
         "classes": labels,
         "names": table.columns.tolist(),
@@ -253,12 +253,12 @@ def _forest(request: Request) -> Parts:
     return Parts(outcome, estimator, counts, saved["cutoff"][0 if outcome["event_first"] else 1])
 
 
-def _glm(request: Request) -> Parts:
-    return _logistic(request) if request.saved["family"][0] == "logistic" else _linear(request)
+def _glm(fit: SavedFit) -> Parts:
+    return _logistic(fit) if fit.saved["family"][0] == "logistic" else _linear(fit)
 
 
 # By R's class.
-READERS: dict[str, Callable[[Request], Parts]] = {
+READERS: dict[str, Callable[[SavedFit], Parts]] = {
     "glm": _glm,
     "lm": _linear,
     "polr": _ordinal,

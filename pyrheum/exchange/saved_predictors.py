@@ -13,7 +13,7 @@ from pyrheum.core.codebook import level_key
 from pyrheum.core.errors import DataError
 from pyrheum.core.result import left_out
 from pyrheum.exchange.saved_design import Saved, SavedDesign
-from pyrheum.exchange.saved_estimators import READERS, Parts, Request
+from pyrheum.exchange.saved_estimators import READERS, Parts, SavedFit
 from pyrheum.formula import plain_data
 from pyrheum.formula.columns import read_columns
 from pyrheum.formula.variables import Variable
@@ -41,7 +41,7 @@ def predictor_from(
     variable, notes = _outcome(saved, outcome)
     intercept = kind in _NO_INTERCEPT or bool(saved["intercept"][0])
     terms = SavedDesign.of(saved, variable, intercept=intercept)
-    parts = READERS[kind](Request(saved, terms, event, at))
+    parts = READERS[kind](SavedFit(saved, terms, event, at))
     if event is not None and parts.outcome["kind"] in _NO_EVENT:
         raise DataError(f"its outcome is {parts.outcome['kind']}, so it has no event=")
     if "x" in saved and (terms.change_of_basis(saved["x"]) != np.eye(saved["x"].shape[1])).any():
