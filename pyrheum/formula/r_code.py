@@ -6,8 +6,7 @@ coefficient without more brackets. Names and labels are quoted, and so stay text
 
 import ast
 from dataclasses import dataclass
-from inspect import signature
-from itertools import count, pairwise, product
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -18,15 +17,9 @@ from pyrheum.core.r_syntax import r_name, r_refusal, r_value
 from pyrheum.data.levels import Factor
 from pyrheum.formula.design import Design
 from pyrheum.formula.restricted_splines import tail_weights
-from pyrheum.formula.transforms import (
-    FACTOR_MAKERS,
-    LEVEL_TESTS,
-    STATEFUL,
-    STATELESS,
-    State,
-    numbers,
-)
-from pyrheum.formula.variables import Variable, constant_value, is_constant
+from pyrheum.formula.transforms import FACTOR_MAKERS, LEVEL_TESTS, State, numbers
+from pyrheum.formula.translation import translated
+from pyrheum.formula.variables import Variable
 
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 _SIGNS |= {ast.USub: "-", ast.UAdd: "+", ast.Not: "!", ast.And: "&", ast.Or: "|"}
@@ -117,61 +110,20 @@ def _variable(design: Design, variable: Variable, state: State) -> _Code:
             tests = [f"({r_name(name)} == {r_value(level, exact=True)})" for level in levels]
             inputs.append(_Code(tests, _each_once(levels, columns[name].grades)))
     try:
-        return inputs[0] if variable.tree is None else _written(variable.tree, inputs, state)
+        return translated(variable, inputs, state, _operation, _call)
     except DataError as error:
         raise DataError(
             f"{variable.label} cannot be written in R: {error}. Write the term more simply."
         ) from error
 
 
-def _written(tree: ast.expr, inputs: list[_Code], state: State) -> _Code:
-    calls = count()  # States are numbered in the order in which the formula's calls finish.
-
-    def of(node: ast.expr) -> Any:
-        if is_constant(node):
-            return constant_value(node)
-        match node:
-            case ast.Name():
-                return inputs[int(node.id[1:])]
-            case ast.UnaryOp():
-                text = f"({_SIGNS[type(node.op)]}{_number(of(node.operand))})"
-                return _Code([text], logical=isinstance(node.op, ast.Not))
-            case ast.BinOp():
-                return _operation(node.op, [of(node.left), of(node.right)])
-            case ast.BoolOp():
-                return _operation(node.op, [of(each) for each in node.values], logical=True)
-            case ast.Compare():
-                left, right = of(node.left), of(node.comparators[0])
-                if not isinstance(right, str):
-                    return _operation(node.ops[0], [left, right], logical=True)
-                equal = _call("%in%", [left, right], {})
-                return equal if isinstance(node.ops[0], ast.Eq) else _negated(equal)
-            case ast.Call(func=ast.Name(id=name)):
-                name, arguments = name.replace("_", "."), [of(each) for each in node.args]
-                options = {str(each.arg): of(each.value) for each in node.keywords}
-                if name in STATEFUL:
-                    options["state"] = state.get(next(calls), {})
-                return _call(name, arguments, options)
-        raise DataError("it puts a column in a list")
-
-    return of(tree)
-
-
-def _call(name: str, arguments: list[Any], options: dict[str, Any]) -> _Code:
-    function = {**STATELESS, **STATEFUL}[name]
-    bound = signature(function).bind(*arguments, **options)
-    bound.apply_defaults()
-    given = dict(bound.arguments)
-    x, state = given.pop("x", None), given.get("state", {})
-    if name == "I":
-        return x
+def _call(name: str, function: Any, x: Any, given: dict[str, Any]) -> _Code:
+    state = given.get("state", {})
     if name == "log":
         base = "" if given["base"] == np.e else f", {_number(given['base'])}"
         return _Code([f"log({_number(x)}{base})"])
     if x is None:
-        return _Code([f"{name}({', '.join(map(_number, arguments))})"])
-    if any(isinstance(each, _Code) for each in given.values()):
-        raise DataError(f"it gives {name}() a column where a fixed number is expected")
+        return _Code([f"{name}({', '.join(map(_number, given['values']))})"])
     if name in LEVEL_TESTS:
         if x.factor is None:
             return _Code([f"({_number(x)} %in% {r_value(given['labels'])})"], logical=True)
@@ -254,13 +206,10 @@ def _number(value: Any) -> str:
     return value.parts[0]
 
 
-def _operation(operator: ast.AST, values: list[Any], *, logical: bool = False) -> _Code:
-    text = _joined([_number(value) for value in values], _SIGNS[type(operator)])
+def _operation(operator: ast.AST, values: list[Any], logical: bool) -> _Code:
+    sign, parts = _SIGNS[type(operator)], [_number(value) for value in values]
+    text = _joined(parts, sign) if len(parts) > 1 else f"({sign}{parts[0]})"
     return _Code([text], logical=logical)
-
-
-def _negated(test: _Code) -> _Code:
-    return _Code([f"(!{test.parts[0]})"], logical=True)
 
 
 def _joined(parts: list[str], sign: str) -> str:

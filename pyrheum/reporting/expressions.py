@@ -6,27 +6,18 @@ A node is a number, or an operation's name followed by its arguments. A factor's
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
-from inspect import signature
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from pyrheum.core.errors import DataError
-from pyrheum.data.levels import Factor, level_name
+from pyrheum.data.levels import Factor
 from pyrheum.formula.design import Design
-from pyrheum.formula.transforms import (
-    FACTOR_MAKERS,
-    LEVEL_TESTS,
-    STATEFUL,
-    STATELESS,
-    State,
-    numbers,
-)
-from pyrheum.formula.variables import Variable, constant_value, is_constant
+from pyrheum.formula.transforms import FACTOR_MAKERS, LEVEL_TESTS, State, numbers
+from pyrheum.formula.translation import translated
+from pyrheum.formula.variables import Variable
 
-_ELEMENTWISE = {"abs", "ceiling", "exp", "floor", "ifelse", "log10", "log1p", "log2", "pmax"}
-_ELEMENTWISE |= {"pmin", "round", "sqrt"}
 _HIGHEST_SPLINE = 10  # Above this degree, a piece's powers lose too many digits.
 
 
@@ -68,8 +59,7 @@ def _computed(
     for i, variable in enumerate(variables):
         inputs = [columns[name] for name in variable.columns]
         try:
-            tree, state = variable.tree, states.get(i, {})
-            found.append(inputs[0] if tree is None else _translated(tree, inputs, state))
+            found.append(translated(variable, inputs, states.get(i, {}), _operation, _call))
         except DataError as error:
             raise DataError(
                 f"A calculator cannot compute {variable.label}: {error}. "
@@ -78,39 +68,7 @@ def _computed(
     return found
 
 
-def _translated(tree: ast.expr, inputs: list[Computed], state: State) -> Computed:
-    calls = count()  # States are numbered in the order in which the formula's calls finish.
-
-    def of(node: ast.expr) -> Any:
-        if is_constant(node):
-            return constant_value(node)
-        match node:
-            case ast.Name():
-                return inputs[int(node.id[1:])]
-            case ast.UnaryOp():
-                return _operation(node.op, of(node.operand), logical=isinstance(node.op, ast.Not))
-            case ast.BinOp():
-                return _operation(node.op, of(node.left), of(node.right))
-            case ast.BoolOp():
-                return _operation(node.op, *map(of, node.values), logical=True)
-            case ast.Compare():
-                left, right = of(node.left), of(node.comparators[0])
-                if isinstance(right, str):
-                    right = [level_name(level) for level in left.levels].index(right)
-                    left = Computed(left.node)
-                return _operation(node.ops[0], left, right, logical=True)
-            case ast.Call(func=ast.Name(id=name)):
-                name, arguments = name.replace("_", "."), [of(each) for each in node.args]
-                options = {str(each.arg): of(each.value) for each in node.keywords}
-                if name in STATEFUL:
-                    options["state"] = state.get(next(calls), {})
-                return _call(name, arguments, options)
-        raise DataError("it puts a column in a list")
-
-    return of(tree)
-
-
-def _operation(operator: ast.AST, *values: Any, logical: bool = False) -> Computed:
+def _operation(operator: ast.AST, values: list[Any], logical: bool) -> Computed:
     return Computed([type(operator).__name__, *map(_number, values)], logical=logical)
 
 
@@ -125,20 +83,12 @@ def _number(value: Any) -> Any:
     return float(value) if np.isfinite(value) else ["Div", float(np.nan_to_num(np.sign(value))), 0]
 
 
-def _call(name: str, arguments: list[Any], options: dict[str, Any]) -> Computed:
-    if name in _ELEMENTWISE:
-        return Computed([name, *map(_number, arguments)])
-    function = {**STATELESS, **STATEFUL}[name]
-    bound = signature(function).bind(*arguments, **options)
-    bound.apply_defaults()
-    given = dict(bound.arguments)
-    x, state = given.pop("x", None), given.get("state", {})
-    if name == "I":
-        return x
+def _call(name: str, function: Any, x: Any, given: dict[str, Any]) -> Computed:
+    state = given.get("state", {})
+    if x is None:
+        return Computed([name, *map(_number, given["values"])])
     if name == "log":
         return Computed(["Div", ["log", _number(x)], ["log", _number(given["base"])]])
-    if x is None or any(isinstance(each, Computed) for each in given.values()):
-        raise DataError(f"it gives {name}() a column where a fixed number is expected")
     if name in (*FACTOR_MAKERS, "relevel"):
         if x.levels is None:
             levels = tuple(given.get("levels") or state["levels"])
@@ -162,9 +112,7 @@ def _call(name: str, arguments: list[Any], options: dict[str, Any]) -> Computed:
         return Computed(["Div", ["Sub", _number(x), _number(centre)], _number(spread)])
     if name == "poly":
         return _polynomial(_number(x), given["degree"], None if given["raw"] else state)
-    if name in ("bs", "ns", "rcs"):
-        return _spline(_number(x), function, given)
-    raise DataError(f"it has no {name}()")
+    return _spline(_number(x), function, given)
 
 
 def _polynomial(x: Any, degree: int, state: State | None) -> Computed:
