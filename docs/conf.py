@@ -38,7 +38,7 @@ _RESULTS = [name for name in rh.__all__ if rh.Result in getattr(getattr(rh, name
 # What scikit-learn generates, and what only pyrheum's other modules call.
 _INTERNAL = re.compile(
     r"set_\w+_request|require_\w+|of|fitted|cautions|doubts|disclosures|without_rows|each_curve"
-    r"|event_name|heights|label"
+    r"|event_name|heights|label|headings|displayed|methods|topics"
 )
 
 
@@ -51,22 +51,28 @@ def _list_results(app, name, source):
                 source[0] += (
                     f"\n.. autoclass:: pyrheum.{result}()\n   :members:\n"
                     f"   :inherited-members: {others}\n"
-                    "   :exclude-members: headline, notes, parts, plots, tables\n"
+                    "   :exclude-members: answer, headline, notes, parts, plots, tables\n"
                 )
 
 
 def _add_contents(app, name, source):
-    """Build the sidebar, with the manual's pages in the order of the README's table."""
+    """Build the sidebar from the README's table: a part for each row, with its links in order."""
     if name == root_doc:
-        manual = re.findall(r"^\| \[.*?\]\((docs/.*?)\.md\)", source[0], re.MULTILINE)
-        parts = {
-            "Vignettes": ["vignettes/?_*", "vignettes/??_*"],
-            "Manual": manual,
-            "API reference": ["docs/api/*"],
-        }
-        for caption, pages in parts.items():
-            options = f":caption: {caption}\n:glob:\n:hidden:\n"
-            source[0] += "\n".join(["\n```{toctree}", options, *pages, "```\n"])
+        rows = re.findall(r"^\| (.+?) \| (\[.+\(docs/.+)$", source[0], re.MULTILINE)
+        for question, cells in rows:
+            links = re.findall(r"\[([^]]+)\]\(([\w/-]+)\.(?:md|py)\)", cells)
+            source[0] += _toctree(question, [_entry(*link) for link in links])
+        source[0] += _toctree("API reference", ["docs/api/*"])
+
+
+def _entry(title, page):
+    return f"Vignette: {title} <{page}>" if page.startswith("vignettes/") else f"{title} <{page}>"
+
+
+def _toctree(caption, pages):
+    return "\n".join(
+        ["\n```{toctree}", f":caption: {caption}\n:glob:\n:hidden:\n", *pages, "```\n"]
+    )
 
 
 def _skip_internal(app, what, name, member, skip, options):

@@ -1,4 +1,4 @@
-"""Each simulated study's outcome and predictors, through the public calls of docs/datasets.md."""
+"""Each simulated study's outcome and predictors, through public calls."""
 
 from functools import cache
 

@@ -24,7 +24,7 @@ def run(tmp_path):
 
 
 def test_the_page_runs(run, tmp_path):
-    page = (ROOT / "docs" / "calling-from-r.md").read_text("utf-8")
+    page = (ROOT / "docs" / "working-with-r.md").read_text("utf-8").split("## Calling")[1]
     (tmp_path / "page.R").write_text("\n".join(re.findall(r"^```r\n(.*?)^```", page, re.M | re.S)))
     done = run("page.R")
     assert done.returncode == 0, done.stderr

@@ -1,7 +1,9 @@
 """The kinds of check.
 
 To add one, write a module here with a function from a result and the options to a list of jobs,
-write the R function that they name in r_bridge/R, and list the result's class below.
+and list the result's class below. A job names a routine, with its arguments and a ``Quantity`` for
+each value. ``rerun_<routine>`` in r_bridge/R returns those values as a named list, and its packages
+are on a ``# Needs:`` line. Test that the check agrees, and that a perturbed result does not.
 """
 
 from importlib import import_module
