@@ -83,6 +83,15 @@ def stop_if_cancelled() -> None:
         batch = batch.parent
 
 
+def in_turn(steps: Sequence[Task], progress: str, unit: str) -> Iterator[Task]:
+    """Yield the steps of a loop that can be long, under a bar, until its task is cancelled."""
+    with progress_bar(progress, len(steps), unit=unit, shown=len(steps) > 1) as bar:
+        for step in steps:
+            stop_if_cancelled()
+            yield step
+            bar.update()
+
+
 @dataclass
 class _Batch:
     """The tasks that one call handed to workers, perhaps from within a task of another."""
