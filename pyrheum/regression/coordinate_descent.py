@@ -125,7 +125,7 @@ def add_sparse_product(coefficients: Floats, rows: Floats, out: Floats) -> None:
 def descend(
     design: Floats,
     roots: Floats,
-    patients: int,
+    most_solved_first: int,
     log_lik: Floats,
     gradient: Floats,
     lasso: Floats,
@@ -180,8 +180,8 @@ def descend(
         every = 2 + count // _SOLVED_PER_SWEEP
         for sweeps in range(1, _MOST_SWEEPS):
             flat = _sweep(columns, moved, table, count) < tolerance[fit] * _INNER
-            # A narrow valley looks flat to a sweep, so a solve that costs little comes first.
-            first = sweeps == 1 and count * count <= patients
+            # A narrow valley looks flat to a sweep, so a solve comes first where that pays.
+            first = sweeps == 1 and count <= most_solved_first
             if flat and not first:
                 break
             if (first or sweeps % every == 0) and count <= len(factor):

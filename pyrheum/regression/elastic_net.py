@@ -13,6 +13,7 @@ import numpy as np
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import FitError
+from pyrheum.core.parallel import in_turn
 from pyrheum.regression.basis import centred
 from pyrheum.regression.likelihoods import Family, likelihood_of
 from pyrheum.regression.proximal_newton import ProximalNewton
@@ -113,7 +114,7 @@ def penalty_paths(
         found = np.tile(null, (len(grid), 1, 1))
         explained, converged = np.zeros(grid.shape), np.tile(settled, (len(grid), 1))
         going, lengths = grid[0] > 0, np.ones(fits, np.intp)
-        for k in range(int(penalties is None), len(grid)):
+        for k in in_turn(range(int(penalties is None), len(grid)), "Penalties", "penalty"):
             penalty = grid[k, :, None]
             found[k], log_lik, converged[k] = solver.solve(
                 _extrapolated(found, grid, k),

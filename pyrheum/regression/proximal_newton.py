@@ -1,5 +1,7 @@
 """Several fits with one penalty each, made together by penalising quadratic approximations."""
 
+from math import isqrt
+
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Mask
@@ -47,7 +49,9 @@ class ProximalNewton:
             log_lik, residuals, curvature = self.likelihood.at(predictor)
             design, roots = self._quadratic(curvature, moving, steps % _PATIENCE == 0)
             gradient = residuals @ self.columns
-            descend(design, roots, len(self.columns), log_lik, gradient, *state, *self.space)
+            # Sweeps alone crawl along a spline's columns, and each further step reads every row.
+            most_solved = len(self.rows) if self.tall and steps > 1 else isqrt(len(self.columns))
+            descend(design, roots, most_solved, log_lik, gradient, *state, *self.space)
             if not moving.any():
                 break
         return coefficients, expected, ~moving
