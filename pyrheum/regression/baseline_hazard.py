@@ -17,6 +17,8 @@ from pyrheum.regression.event_times import (
 )
 from pyrheum.regression.regression_fit import Codes, RegressionFit
 
+_MOST_LOG_RISK = 600  # Beyond this, sums overflow.
+
 
 @dataclass(frozen=True)
 class BaselineHazard:
@@ -60,6 +62,27 @@ def cumulative_hazard(
     """Return patients by times. Survival is the exponential of minus this."""
     hazard = np.append(baseline.hazard, 0)[_places(baseline, at, strata, len(predictor))]
     return hazard * _relative_risk(baseline, predictor)[:, None]
+
+
+def resampled_risks(
+    y: EventTimes, predictors: Floats, counts: np.ndarray, at: float, weights: Floats | None = None
+) -> Floats:
+    """Return every patient's risk by one time, from each bootstrap sample's own Efron hazard.
+
+    Each sample has a row of linear ``predictors``, and of ``counts`` of its patients.
+    """
+    sets, risks = y.risk_sets, np.empty_like(predictors)
+    reached = np.flatnonzero(sets.times <= at * (1 + SAME_TIME))
+    strata = np.zeros(len(y), np.intp) if y.strata is None else y.strata
+    places = reached[sets.strata[reached].searchsorted(strata, "right") - 1]
+    for block in blocks(len(counts), 2 * len(y)):
+        copies, own = counts[block].astype(float), predictors[block]
+        relative = np.exp(np.minimum(own - np.median(own, axis=1, keepdims=True), _MOST_LOG_RISK))
+        drawn = copies if weights is None else copies * weights
+        likelihood = PartialLikelihood(y, drawn, "efron", copies)
+        steps = likelihood.by_slot(likelihood.shares / likelihood.remaining(drawn * relative))
+        risks[block] = -np.expm1(-sets.so_far(steps).take(places, axis=1) * relative)
+    return risks
 
 
 def cumulative_hazard_error(
@@ -115,7 +138,7 @@ def absolute_risks(
 
 
 def _relative_risk(baseline: BaselineHazard, predictor: Floats) -> Floats:
-    return np.exp(np.minimum(predictor - baseline.centre, 600))  # Beyond this, sums overflow.
+    return np.exp(np.minimum(predictor - baseline.centre, _MOST_LOG_RISK))
 
 
 def _members(strata: Codes | None, n: int) -> Iterator[tuple[int, Codes]]:

@@ -3,13 +3,14 @@
 The log odds of a level or lower are that level's threshold less the linear predictor.
 """
 
+from itertools import pairwise
+
 import numpy as np
-from scipy.linalg import block_diag
-from scipy.special import expit, log_expit, logit
+from scipy.special import expit, logit
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import FitError
-from pyrheum.regression.basis import basis_of, totals, weighted_products
+from pyrheum.regression.basis import basis_of, weighted_products
 from pyrheum.regression.halving_newton import maximise
 from pyrheum.regression.regression_fit import (
     Codes,
@@ -20,52 +21,60 @@ from pyrheum.regression.regression_fit import (
 )
 from pyrheum.regression.sandwich import sandwich
 
+_MOST_LOG_ODDS = 700  # Their odds still fit in a float.
+
 
 class _OrdinalLikelihood:
-    """A level's probability is F(upper) F(-lower) (1 - exp(lower - upper)), with F logistic."""
+    """A level's probability is F(upper) F(-lower) (1 - exp(lower - upper)), with F logistic.
+
+    The patients are in order of level.
+    """
 
     def __init__(self, rows: Floats, y: Codes, weights: Floats, offset: Floats | float) -> None:
         self.rows, self.y, self.weights, self.offset = rows, y, weights, offset
-        self.sizes = np.bincount(y, weights).astype(np.float64)
+        self.sizes, self.counts = np.bincount(y, weights).astype(np.float64), np.bincount(y)
         self.cuts = len(self.sizes) - 1
+        self.levels = [slice(*ends) for ends in pairwise([0, *self.counts.cumsum()])]
 
-    def _bounds(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return each row's lower and upper log odds, and each level's width."""
+    def _odds(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Return each row's odds of a lower level and of a higher one, and each level's width."""
         edges = np.concatenate([[-np.inf], parameters[: self.cuts], [np.inf]])
         predictor = parameters[self.cuts :] @ self.rows + self.offset
-        return edges[self.y] - predictor, edges[self.y + 1] - predictor, np.diff(edges)
-
-    def _by_threshold(self, as_lower: Floats, as_upper: Floats) -> Floats:
-        levels = len(self.sizes)
-        return totals(self.y, as_lower, levels)[:, 1:] + totals(self.y, as_upper, levels)[:, :-1]
+        odds = np.array([edges[:-1], -edges[1:]]).repeat(self.counts, axis=1)
+        odds[0] -= predictor
+        odds[1] += predictor
+        np.exp(np.minimum(odds, _MOST_LOG_ODDS, out=odds), out=odds)
+        return odds, edges[1:] - edges[:-1]
 
     def at(self, parameters: Floats) -> tuple[float, Floats, Floats]:
         """Return the log-likelihood, its gradient and the information."""
-        rows, weights, sizes = self.rows, self.weights, self.sizes
-        lower, upper, gaps = self._bounds(parameters)
-        below, above, push = expit(lower), expit(-upper), 1 / np.expm1(gaps)
-        log_lik = weights @ (log_expit(-lower) + log_expit(upper)) - sizes @ np.log1p(push)
-        at_lower, at_upper = weights * below * (1 - below), weights * above * (1 - above)
-        score, own = self._by_threshold(
-            np.array([-weights * below, at_lower]), np.array([weights * above, at_upper])
-        )
-        spring = sizes * push * (1 + push)
-        thresholds = np.diag(own + spring[1:] + spring[:-1])
-        thresholds -= np.diag(spring[1:-1], 1) + np.diag(spring[1:-1], -1)
-        mixed = np.empty((len(rows), self.cuts))
-        for j, row in enumerate(rows[:, None]):
-            mixed[j] = -self._by_threshold(row * at_lower, row * at_upper)[0]
-        slopes = weighted_products(rows, at_lower + at_upper)
-        return (
-            log_lik if (gaps > 0).all() else -np.inf,
-            np.concatenate([score - np.diff(sizes * push), rows @ (weights * (below - above))]),
-            np.block([[thresholds, mixed.T], [mixed, slopes]]),
-        )
+        rows, sizes, cuts = self.rows, self.sizes, self.cuts
+        odds, gaps = self._odds(parameters)
+        total, push = 1 + odds, 1 / np.expm1(gaps)
+        log_lik = -(np.log(total) @ self.weights).sum() - sizes @ np.log1p(push)
+        pulls = odds / total * self.weights
+        bends = pulls / total
+
+        def by_level(values: Floats) -> Floats:
+            return np.add.reduceat(values, [level.start for level in self.levels], axis=1)
+
+        (down, up), (at_lower, at_upper) = by_level(pulls), by_level(bends)
+        moments = np.array([bends[:, level] @ rows[:, level].T for level in self.levels])
+        spring, each = sizes * push * (1 + push), np.arange(cuts)
+        information = np.zeros((len(parameters), len(parameters)))
+        information[each, each] = (at_lower + spring)[1:] + (at_upper + spring)[:-1]
+        information[each[1:], each[:-1]] = information[each[:-1], each[1:]] = -spring[1:-1]
+        information[:cuts, cuts:] = -moments[1:, 0] - moments[:-1, 1]
+        information[cuts:, :cuts] = information[:cuts, cuts:].T
+        information[cuts:, cuts:] = weighted_products(rows, bends[0] + bends[1])
+        score = (up + sizes * push)[:-1] - (down + sizes * push)[1:]
+        gradient = np.concatenate([score, rows @ (pulls[0] - pulls[1])])
+        return log_lik if (gaps > 0).all() else -np.inf, gradient, information
 
     def scores(self, parameters: Floats) -> Floats:
         """Return each row's part of the gradient."""
-        lower, upper, gaps = self._bounds(parameters)
-        below, above, push = expit(lower), expit(-upper), (np.exp(-gaps) / -np.expm1(-gaps))[self.y]
+        odds, gaps = self._odds(parameters)
+        (below, above), push = odds / (1 + odds), (np.exp(-gaps) / -np.expm1(-gaps))[self.y]
         edges, patients = np.zeros((self.cuts + 2, len(self.y))), np.arange(len(self.y))
         edges[self.y, patients], edges[self.y + 1, patients] = -below - push, above + push
         return np.vstack([edges[1:-1], self.rows * (below - above)]) * self.weights
@@ -78,9 +87,14 @@ def ordinal_regression(
     weights: Floats | None = None,
     offset: Floats | None = None,
     clusters: Codes | None = None,
+    near: Floats | None = None,
 ) -> RegressionFit:
-    """Fit levels 0, 1, and so on, which must all occur. The thresholds come first."""
-    used, cuts = weighted_rows(weights), int(y.max())
+    """Fit levels 0, 1, and so on, which must all occur. The thresholds come first.
+
+    ``near`` is a guess at the coefficients, which saves steps.
+    """
+    used, cuts = np.arange(len(y))[weighted_rows(weights)], int(y.max())
+    used = used[np.argsort(y[used], kind="stable")]
     weights = np.ones(len(y)) if weights is None else weights
     sizes = np.bincount(y, weights)
     if not cuts or not sizes.all():
@@ -88,20 +102,25 @@ def ordinal_regression(
     y, unit, shift = y[used], weights[used].mean(), 0.0 if offset is None else offset[used]
     weights, basis = weights[used] / unit, basis_of(x[used], True)
     rows = basis.rows[1:]
+    kept, width = np.concatenate([np.arange(cuts), basis.kept[1:] + cuts - 1]), cuts + x.shape[1]
+    back, spread = np.eye(len(kept)), np.eye(len(kept))
+    back[:cuts, cuts:], back[cuts:, cuts:] = -basis.back[0, 1:], basis.back[1:, 1:]
+    spread[cuts:, cuts:] = (basis.factor.T @ basis.factor)[1:, 1:] / len(y)
 
     start = logit(sizes.cumsum()[:-1] / sizes.sum()) + np.mean(shift)
-    null = maximise(_OrdinalLikelihood(rows[:0], y, weights, shift).at, start)
+    null_log_lik = sizes @ np.log(sizes / sizes.sum())
+    if offset is not None:
+        null = maximise(_OrdinalLikelihood(rows[:0], y, weights, shift).at, start)
+        start, null_log_lik = null.coefficients, null.log_lik * unit
+    start = np.concatenate([start, np.zeros(len(rows))])
+    if near is not None and len(kept) == width:
+        start = np.linalg.solve(back, near)
     likelihood = _OrdinalLikelihood(rows, y, weights, shift)
-    summit = maximise(likelihood.at, np.concatenate([null.coefficients, np.zeros(len(rows))]))
+    summit = maximise(likelihood.at, start)
     covariance = summit.covariance / unit
     if clusters is not None:
         scores = likelihood.scores(summit.coefficients)
         covariance = sandwich(summit.covariance, scores, clusters[used])
-
-    back = block_diag(np.eye(cuts), basis.back[1:, 1:])
-    back[:cuts, cuts:] = -basis.back[0, 1:]
-    spread = block_diag(np.eye(cuts), (basis.factor.T @ basis.factor)[1:, 1:] / len(y))
-    kept, width = np.concatenate([np.arange(cuts), basis.kept[1:] + cuts - 1]), cuts + x.shape[1]
     return RegressionFit(
         widened(back @ summit.coefficients, kept, width),
         widened(back @ covariance @ back.T, kept, width, np.nan),
@@ -110,7 +129,7 @@ def ordinal_regression(
         summit.converged,
         summit.iterations,
         summit.log_lik * unit,
-        null.log_lik * unit,
+        null_log_lik,
     )
 
 

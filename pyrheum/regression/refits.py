@@ -5,13 +5,14 @@ that looks unusual is fitted again alone, by the solver that can say what is wro
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.errors import FitError
+from pyrheum.core.parallel import in_turn
 from pyrheum.regression.basis import blocks, centred, totals
 from pyrheum.regression.batched_bfgs import climb_together, predictors_of
 from pyrheum.regression.binomial import logistic_regression
@@ -19,10 +20,12 @@ from pyrheum.regression.cox_fit import cox_regression
 from pyrheum.regression.event_times import Ties
 from pyrheum.regression.least_squares import linear_regression
 from pyrheum.regression.likelihoods import Family, likelihood_of
-from pyrheum.regression.regression_fit import RegressionFit
+from pyrheum.regression.proportional_odds import ordinal_regression
+from pyrheum.regression.regression_fit import Codes, RegressionFit
 
 _COLLINEAR = 1e-7  # The least eigenvalue of correlations at which no column can be aliased.
 _FAR = 8.0  # A row's log odds or log hazard that moves this far may be on an endless slope.
+_UNREACHED = 1e100  # A threshold that no linear predictor nears.
 
 
 @dataclass(frozen=True)
@@ -65,12 +68,12 @@ def refit(
         rows, means = centred(x[:, kept[intercept:]], intercept or family == "cox")
         rows, start = rows[len(rows) - kept.sum() :], original.coefficients[kept]
         start[:intercept] += means @ start[intercept:]
-        for block in blocks(len(counts), 2 * len(x)):
+        for block in in_turn(blocks(len(counts), 2 * len(x)), "Bootstrap", "batch"):
             copies = counts[block].astype(float)
             found, settled = _climbed(rows, y, family, weights, copies, offset, start, ties)
             found[:, :intercept] -= (found[:, intercept:] @ means)[:, None]
             refits.coefficients[block, kept], refits.converged[block] = found, settled
-    for i in np.flatnonzero(~refits.converged).tolist():
+    for i in in_turn(np.flatnonzero(~refits.converged).tolist(), "Bootstrap", "sample"):
         drawn = np.repeat(np.arange(len(x)), counts[i].astype(np.intp))
         _alone(refits, i, solver, x[drawn], y[drawn], weights=weights[drawn], offset=offset[drawn])
     return refits
@@ -88,7 +91,7 @@ def calibration_lines(
     start = np.array([1.0] if family == "cox" else [0.0, 1.0])
     weights = np.ones(len(y)) if weights is None else weights
     lines, known = _unfitted(len(predictors), len(start)), np.isfinite(predictors.sum(axis=1))
-    for block in blocks(len(predictors), 2 * len(y)):
+    for block in in_turn(blocks(len(predictors), 2 * len(y)), "Calibration slopes", "batch"):
         values = np.where(known[block, None], predictors[block], 0.0)
         ones = np.ones_like(values)
         if family == "cox":
@@ -101,6 +104,53 @@ def calibration_lines(
     for i in np.flatnonzero(known & ~lines.converged).tolist():
         _alone(lines, i, _solver(family, True, ties), predictors[i, :, None], y, weights=weights)
     return lines
+
+
+def ordinal_refits(
+    x: Floats,
+    y: Codes,
+    counts: np.ndarray,
+    *,
+    weights: Floats | None = None,
+    offset: Floats | None = None,
+) -> Refits:
+    """``refit`` a proportional odds model. A level that a sample lacks gets no width."""
+    original, cuts = ordinal_regression(x, y, weights=weights, offset=offset), int(y.max())
+    refits, kept = _unfitted(len(counts), len(original.aliased)), ~original.aliased
+    refits.estimable[:] = kept
+
+    def solver(weights: Floats) -> RegressionFit:
+        present = np.bincount(y, weights) > 0
+        if present.all():
+            near = original.coefficients if original.sound else None
+            return ordinal_regression(x, y, weights=weights, offset=offset, near=near)
+        places = present.cumsum()
+        fit = ordinal_regression(x, (places - 1).clip(0)[y], weights=weights, offset=offset)
+        own = places[-1] - 1
+        edges = np.concatenate([[-_UNREACHED], fit.coefficients[:own], [_UNREACHED]])
+        return replace(
+            fit,
+            coefficients=np.append(edges[places[:-1]], fit.coefficients[own:]),
+            aliased=np.append(np.zeros(cuts, bool), fit.aliased[own:]),
+            runaway=np.append(np.zeros(cuts, bool), fit.runaway[own:]),
+        )
+
+    for i in in_turn(range(len(counts)), "Bootstrap", "sample"):
+        _alone(refits, i, solver, counts[i] * (1.0 if weights is None else weights))
+    return refits
+
+
+def ordinal_slopes(predictors: Floats, y: Codes, *, weights: Floats | None = None) -> Floats:
+    """Return the slope, which all levels share, on each row of linear predictors; or NaN."""
+    slopes, near, y = np.full(len(predictors), np.nan), None, np.unique(y, return_inverse=True)[1]
+    for i in in_turn(range(len(predictors)), "Calibration slopes", "sample"):
+        column = (predictors[i] - np.median(predictors[i]))[:, None]
+        line = ordinal_regression(column, y, weights=weights, near=near)
+        if not line.sound and near is not None:
+            line = ordinal_regression(column, y, weights=weights)
+        if line.sound and not line.aliased[-1]:
+            slopes[i], near = line.coefficients[-1], line.coefficients
+    return slopes
 
 
 def _solver(family: Family, intercept: bool, ties: Ties) -> Callable[..., RegressionFit]:

@@ -4,6 +4,9 @@ Harrell et al., JAMA 1982;247:2543. A pair counts if both were at risk when one 
 the other did not have it then. Tied risks count half.
 """
 
+from collections.abc import Iterable
+from typing import Self
+
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers, Mask
@@ -38,11 +41,20 @@ class Pairs:
             rows = np.argsort(key, kind="stable")
             self.ends.append((sign, rows, leaving[self.events].searchsorted(key[rows])))
 
+    @classmethod
+    def of_grades(cls, codes: Integers) -> Self:
+        """Pair the rows that have different levels; a higher risk should mean the higher level."""
+        return cls(-codes.astype(float), np.ones(len(codes), dtype=bool))
+
     def c(self, risk: Floats, weights: Floats | None = None) -> float:
         """Return the share of pairs in which the higher risk had the event first."""
-        weights = np.ones(len(risk)) if weights is None else weights
-        net, pairs = self._as_survivor(levels_of(risk), weights) @ weights
-        return (1 + ratio(float(net), float(pairs))) / 2
+        return self.each_c(risk, [np.ones(len(risk)) if weights is None else weights])[0]
+
+    def each_c(self, risk: Floats, weightings: Iterable[Floats]) -> list[float]:
+        """Return ``c`` under each set of weights."""
+        rank = levels_of(risk)
+        totals = (self._as_survivor(rank, weights) @ weights for weights in weightings)
+        return [(1 + ratio(float(net), float(pairs))) / 2 for net, pairs in totals]
 
     def measured(
         self, risk: Floats, weights: Floats | None = None, patients: Integers | None = None

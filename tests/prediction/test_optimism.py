@@ -36,14 +36,33 @@ def test_a_plain_fit_equals_rms_seed_for_seed(name, formula, data):
     assert_allclose(found, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("formula", [CURVED, "low ~ age + offset(-lwt / 100)", LINEAR])
-def test_the_general_way_agrees_with_the_quick_one_and_keeps_the_knots(formula, monkeypatch):
-    model = rh.fit(formula, BIRTHS, weights="w")
-    quick = model.optimism(times=8).tidy()
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        (CURVED, {}),
+        ("low ~ age + offset(-lwt / 100)", {}),
+        (LINEAR, {}),
+        ("pmin(ftv, 2) ~ age + lwt + smoke", {"model": "ordinal"}),
+        ("pmin(ftv, 2) ~ age + offset(lwt / 100)", {"model": "ordinal"}),
+        ("pmax(ftv, 1) ~ age + lwt", {"model": "ordinal"}),
+        ("Surv(lwt, low) ~ age + smoke", {"at": 130}),
+        ("Surv(lwt, low) ~ age + offset(ftv / 5) + strata(smoke)", {"at": 130}),
+        ("Surv(lwt, low) ~ age + ftv + strata(smoke)", {"at": 215}),
+        ("Surv(age, lwt, low) ~ ftv + smoke", {"at": 130}),
+    ],
+)
+def test_the_general_way_agrees_with_the_quick_one_and_keeps_the_knots(
+    formula, options, monkeypatch
+):
+    model = rh.fit(formula, BIRTHS, weights="w", **options)
+    quick = model.optimism(times=8)
     monkeypatch.setattr(replicates, "_is_plain", lambda *_: False)
-    assert_allclose(
-        model.optimism(times=8, n_jobs=1).tidy()[COLUMNS], quick[COLUMNS], rtol=1e-5, atol=1e-6
-    )
+    general = model.optimism(times=8, n_jobs=1)
+    assert_allclose(general.instability(), quick.instability(), rtol=1e-4, atol=1e-5)
+    # Only the quick way has a slope in a sample that lacks the top level.
+    rows = [0, 2] if formula.startswith("pmax") else slice(None)
+    found, expected = (x.tidy()[COLUMNS].iloc[rows] for x in (quick, general))
+    assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
 
 
 def test_the_corrected_curve_is_rms_calibrate():

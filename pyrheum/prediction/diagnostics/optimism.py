@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,8 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, FitError, counted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading
-from pyrheum.core.parallel import one_thread_each
-from pyrheum.core.prose import (
-    joined,
-)
+from pyrheum.core.parallel import in_turn, one_thread_each
+from pyrheum.core.prose import joined
 from pyrheum.core.random import Seed
 from pyrheum.core.references import HARRELL_1996
 from pyrheum.prediction.figures import bootstrap_plots
@@ -28,8 +26,8 @@ from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.recipe import Recipe, checked_seed
 from pyrheum.prediction.training.replicates import Replicates, replicates
 from pyrheum.prediction.wording.subject import Diagnostic, Subject
-from pyrheum.regression.proportional_odds import ordinal_regression
-from pyrheum.regression.refits import calibration_lines
+from pyrheum.regression.likelihoods import Family
+from pyrheum.regression.refits import calibration_lines, ordinal_slopes
 from pyrheum.stats.calibration_fits import log_odds
 from pyrheum.stats.concordance import Pairs
 from pyrheum.stats.measure_words import (
@@ -118,34 +116,43 @@ def _chosen(outcome: Outcome, names: str | Sequence[str] | None) -> list[Metric]
 
 def _common_slope(y: Coded, chances: Floats, cutoff: Any, weights: Floats | None = None) -> float:
     """Return the slope of a proportional-odds model's linear predictor, which all levels share."""
-    predictor = log_odds(chances[:, -1].copy())[:, np.newaxis]
-    line = ordinal_regression(predictor, np.unique(y, return_inverse=True)[1], weights=weights)
-    return float(line.coefficients[-1]) if line.sound and not line.aliased[-1] else np.nan
+    return float(ordinal_slopes(log_odds(chances[:, -1].copy())[None], y, weights=weights)[0])
 
 
 def _scores(metric: Metric, frame: ModelFrame, samples: Replicates) -> Floats:
     """Return each refit's score in its own sample, and then in the original rows."""
-    y, weights, predictors = frame.y, frame.weights, samples.predictors
-    if predictors is not None and metric.name in ("slope", "c") and not frame.formula.strata:
-        response, family = frame.outcome.response(y), frame.outcome.family
-        if metric.name == "slope":
-            lines = calibration_lines(predictors, response, family, weights=weights)  # type: ignore[arg-type]
-            slopes = np.where(lines.sound, lines.coefficients[:, -1], np.nan)
-            return np.array([np.ones(len(slopes)), slopes])
-        pairs = Pairs(response.time, response.event, entry=response.entry)
-        drawn = samples.counts * (1.0 if weights is None else weights)
-        return np.transpose(
-            [
-                (pairs.c(x, own), pairs.c(x, weights))
-                for x, own in zip(predictors, drawn, strict=True)
-            ]
-        )
+    y, weights = frame.y, frame.weights
+    if samples.predictors is not None and metric.name in _OF_PREDICTORS:
+        return _OF_PREDICTORS[metric.name](frame, samples, samples.predictors)
     found = np.empty((2, len(samples.counts)))
-    for i, (own, cutoff) in enumerate(zip(samples.predictions, samples.cutoffs, strict=True)):
-        rows = samples.rows(i)
+    for i in in_turn(range(len(samples.counts)), "Scoring", "sample"):
+        own, cutoff, rows = samples.predictions[i], samples.cutoffs[i], samples.rows(i)
         found[0, i] = metric.score(y[rows], own[rows], cutoff, frame.weights_of(rows))
         found[1, i] = metric.score(y, own, cutoff, weights)
     return found
+
+
+def _slopes(frame: ModelFrame, samples: Replicates, predictors: Floats) -> Floats:
+    y, family, weights = samples.response, frame.outcome.family, frame.weights
+    if family == "ordinal":
+        slopes = ordinal_slopes(predictors, y, weights=weights)
+    else:
+        lines = calibration_lines(predictors, y, cast(Family, family), weights=weights)
+        slopes = np.where(lines.sound, lines.coefficients[:, -1], np.nan)
+    return np.array([np.ones(len(slopes)), slopes])
+
+
+def _concordances(frame: ModelFrame, samples: Replicates, predictors: Floats) -> Floats:
+    y, weights = samples.response, np.ones(len(frame)) if frame.weights is None else frame.weights
+    if frame.outcome.family == "ordinal":
+        pairs = Pairs.of_grades(y)
+    else:
+        pairs = Pairs(y.time, y.event, entry=y.entry, strata=y.strata)
+    each, drawn = in_turn(range(len(predictors)), "Scoring", "sample"), samples.counts
+    return np.transpose([pairs.each_c(predictors[i], [drawn[i] * weights, weights]) for i in each])
+
+
+_OF_PREDICTORS = {"slope": _slopes, "c": _concordances}  # Short cuts for maximum-likelihood fits.
 
 
 def _on_undrawn_rows(metric: Metric, frame: ModelFrame, samples: Replicates) -> float:
@@ -239,7 +246,8 @@ class Optimism(Diagnostic):
             raise DataError("A calibration curve needs a horizon. Fit the model with at=.")
         grids = {name: _grid(each.predicted) for name, each in whole.items()}
         excess: dict[str, list[Floats]] = {name: [] for name in whole}
-        for i, predictions in enumerate(self.samples.predictions):
+        for i in in_turn(range(len(self.samples.counts)), "Calibration curves", "sample"):
+            predictions = self.samples.predictions[i]
             test = self._paired(predictions)
             for name, training in self._paired(predictions, self.samples.rows(i)).items():
                 excess[name].append(
@@ -264,13 +272,7 @@ class Optimism(Diagnostic):
         ``low`` and ``high`` hold ``level`` of those models' predictions, and ``mean_difference``
         is their mean absolute difference from it (Riley and Collins, Biom J 2023;65:e2200302).
         """
-        outcome, tail = self.frame.outcome, (1 - proportion("level", level)) / 2
-        own, others = (
-            outcome.main(self.predictions),
-            np.array([outcome.main(each) for each in self.samples.predictions]),
-        )
-        if outcome.family == "cox" and outcome.settings["at"] is None:  # Only differences count.
-            own, others = own - own.mean(), others - others.mean(axis=1, keepdims=True)
+        tail, (own, others) = (1 - proportion("level", level)) / 2, self._own_and_others()
         low, high = np.quantile(others, [tail, 1 - tail], axis=0)
         table = {
             "estimate": own,
@@ -279,6 +281,14 @@ class Optimism(Diagnostic):
             "mean_difference": np.abs(others - own).mean(axis=0),
         }
         return pd.DataFrame(table, self.frame.index)
+
+    def _own_and_others(self) -> tuple[Floats, Floats]:
+        """Return the model's main prediction for each row, and every sample's."""
+        outcome = self.frame.outcome
+        own, others = outcome.main(self.predictions), outcome.main(self.samples.predictions)
+        if outcome.family == "cox" and outcome.settings["at"] is None:  # Only differences count.
+            return own - own.mean(), others - others.mean(axis=1, keepdims=True)
+        return own, others
 
     def headline(self) -> str:
         return f"Optimism of {self.subject.model} for {self.subject.outcome.name}, by the bootstrap"
@@ -346,7 +356,8 @@ class Optimism(Diagnostic):
                 "Rows are drawn whole, with their weights. If a row stands for several patients, "
                 "that overstates optimism: give each patient a row."
             )
-        moved = self.instability()["mean_difference"].mean()
+        own, others = self._own_and_others()
+        moved = np.mean([np.abs(each - own).mean() for each in others])
         return [
             *notes,
             f"Another sample would move a patient's {self.subject.outcome.prediction} by "

@@ -5,6 +5,7 @@ It is coded from 0 for the least, and a prediction is the probability of each le
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -19,12 +20,18 @@ from pyrheum.data.levels import as_factor, codes_for, level_name, number_in
 from pyrheum.prediction import entries
 from pyrheum.prediction.outcomes.metric import Metric
 from pyrheum.prediction.outcomes.outcome import Outcome, Paired
-from pyrheum.stats.grade_measures import grade_measures
+from pyrheum.stats.grade_measures import grade_measure, grade_measures
 from pyrheum.stats.measured import Measured
 from pyrheum.stats.patients_needed import size_note
 
 Codes = NDArray[np.intp]
 _MOST_LEVELS = 50  # Room for HAQ's 25 steps. More are a measurement.
+
+
+def _score(
+    name: str, y: Codes, chances: Floats, cutoff: Any, weights: Floats | None = None
+) -> float:
+    return grade_measure(name, y, chances, weights)
 
 
 def _log_loss(y: Codes, chances: Floats, cutoff: Any, weights: Floats | None = None) -> float:
@@ -70,7 +77,7 @@ class Graded(Outcome):
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
-        return self.named_metric("c"), self.named_metric("brier")
+        return tuple(self.named_metric(name, partial(_score, name)) for name in ("c", "brier"))
 
     @property
     def pooled_metrics(self) -> tuple[Metric, ...]:

@@ -7,17 +7,21 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from pyrheum.core.arrays import Floats
+from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.errors import DataError, FitError
 from pyrheum.core.parallel import one_thread_each, run_tasks
 from pyrheum.core.random import Seed, generator
 from pyrheum.formula.design import Design
 from pyrheum.prediction.model_frame import ModelFrame, Rows
+from pyrheum.prediction.outcomes.time_to_event import RISK
 from pyrheum.prediction.training.learning import train
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.recipe import Recipe
+from pyrheum.regression.baseline_hazard import resampled_risks
+from pyrheum.regression.event_times import EventTimes
 from pyrheum.regression.likelihoods import Family
-from pyrheum.regression.refits import refit
+from pyrheum.regression.proportional_odds import level_probabilities
+from pyrheum.regression.refits import ordinal_refits, refit
 
 _MOST_CELLS = 200_000_000  # Samples times rows: a few GB of predictions.
 
@@ -32,6 +36,7 @@ class Replicates:
     n_troubled: int  # Those with separation, or another caution.
     # For maximum-likelihood fits, the linear predictors, whose slope in their own sample is 1.
     predictors: Floats | None = None
+    response: Any = None  # With those, the outcome as the kernels take it.
 
     def rows(self, i: int) -> Rows:
         """Return the rows of one sample."""
@@ -96,35 +101,58 @@ def _is_plain(frame: ModelFrame, recipe: Recipe, fitted: Pipeline) -> bool:
     steps = options.impute, options.drop_rare, options.recalibrate, options.cutoff_rule
     if any(steps) or options.select != (None,) or fitted.tuning.chosen:
         return False
-    needs_baseline = outcome.family == "ordinal" or outcome.settings.get("at") is not None
-    return model.name == outcome.usual_model and model.has_tests and not needs_baseline
+    if outcome.family == "cox" and outcome.settings["at"] is not None and len(outcome.labels) > 1:
+        return False  # Each competing event has a model of its own.
+    return model.name == outcome.usual_model and model.has_tests
 
 
 def _solved_together(frame: ModelFrame, fitted: Pipeline, counts: NDArray[np.int64]) -> Replicates:
     rows, model, outcome = fitted.training_set(frame), fitted.model, frame.outcome
-    own, family = model.coefficients(), cast(Family, outcome.family)
+    own, y = model.coefficients(), outcome.response(rows.y, rows.strata)
     assert own is not None
-    intercept = family != "cox" and getattr(model.estimator, "fit_intercept", rows.intercept)
-    y = outcome.response(rows.y, rows.strata)
-    fits = refit(
-        rows.x, y, family, counts, weights=rows.weights, offset=rows.offset, intercept=intercept
-    )
+    given: dict[str, Any] = {"weights": rows.weights, "offset": rows.offset}
+    n_intercepts = len(own.intercepts)
+    if outcome.family == "ordinal":
+        fits = ordinal_refits(rows.x, y, counts, **given)
+    else:
+        family = cast(Family, outcome.family)
+        intercept = family != "cox" and getattr(model.estimator, "fit_intercept", rows.intercept)
+        fits, n_intercepts = (
+            refit(rows.x, y, family, counts, intercept=intercept, **given),
+            int(intercept),
+        )
     # As in rms, a sample that loses a column is dropped, and a separated one is kept.
-    lost = (fits.aliased & ~fits.aliased.all(axis=0)).any(axis=1)
+    lost = (fits.aliased & fits.estimable).any(axis=1)
     kept = ~lost & np.isfinite(fits.coefficients).all(axis=1)
-    found = fits.coefficients[kept]
-    predictors = found[:, int(intercept) :] @ rows.x.T
-    if intercept:
-        predictors += found[:, :1]
+    if (at := outcome.settings.get("at")) is not None:
+        kept &= _followed(y, counts, at)
+    intercepts, slopes = np.hsplit(fits.coefficients[kept], [n_intercepts])
+    predictors = slopes @ rows.x.T
     if rows.offset is not None:
         predictors += rows.offset
-    shift = own.intercepts.sum()
-    predictions = np.array([model.from_predictor(each - shift, rows.strata) for each in predictors])
-    self_calibrated = rows.offset is None and (intercept or family == "cox")
+    if outcome.family == "ordinal":
+        predictions = np.array(list(map(level_probabilities, intercepts, predictors)))
+    else:
+        predictors += intercepts.sum(axis=1, keepdims=True)
+        shift = own.intercepts.sum()
+        predictions = np.array([model.from_predictor(x - shift, rows.strata) for x in predictors])
+    if at is not None and kept.any():  # Each sample has its own baseline hazard.
+        predictions[..., RISK] = resampled_risks(y, predictors, counts[kept], at, rows.weights)
+    self_calibrated = rows.offset is None and (n_intercepts > 0 or outcome.family == "cox")
     return Replicates(
         counts[kept],
         predictions,
-        [fitted.decision.cutoff] * len(found),
+        [fitted.decision.cutoff] * len(slopes),
         int((~fits.sound[kept]).sum()),
         predictors if self_calibrated else None,
+        y,
     )
+
+
+def _followed(y: EventTimes, counts: NDArray[np.int64], at: float) -> Mask:
+    """Mark the samples in which every stratum is followed to the horizon."""
+    strata = np.zeros(len(y), np.intp) if y.strata is None else y.strata
+    stayed = (
+        counts[:, (strata == each) & (y.time >= at)].any(axis=1) for each in np.unique(strata)
+    )
+    return np.all(list(stayed), axis=0)
