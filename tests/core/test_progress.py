@@ -1,24 +1,49 @@
 import sys
+import time
 
 import pytest
 
 from pyrheum.core import progress
-from pyrheum.core.progress import progress_bar
+from pyrheum.core.progress import progress_bar, working
 
 
-@pytest.mark.parametrize(("terminal", "notebook"), [(True, False), (False, True), (False, False)])
-def test_a_bar_shows_only_where_someone_watches(terminal, notebook, monkeypatch, capsys):
+def watched_by(monkeypatch, *, terminal, notebook=False):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     if notebook:
         monkeypatch.setitem(sys.modules, "ipykernel", sys)
+
+
+def appears(text, capsys, seconds=30):
+    drawn, end = "", time.monotonic() + seconds
+    while text not in drawn and time.monotonic() < end:
+        time.sleep(0.01)
+        drawn += capsys.readouterr().err
+    return text in drawn
+
+
+@pytest.mark.parametrize("notebook", [False, True])
+def test_a_bar_follows_the_work_where_someone_watches(notebook, monkeypatch, capsys):
+    watched_by(monkeypatch, terminal=not notebook, notebook=notebook)
     with progress_bar("Work", 3, unit="step") as bar:
-        bar.note = "k = 2"
+        assert appears("0/3", capsys)
         bar.update(2)
-        bar.update()
-    drawn = capsys.readouterr().err
-    assert ("2/3" in drawn and "k = 2" in drawn) if terminal or notebook else not drawn
+        assert appears("2/3", capsys)
+        bar.note = "k = 2"
+        assert appears("k = 2", capsys)
+
+
+def test_work_with_no_steps_shows_a_clock(monkeypatch, capsys):
+    watched_by(monkeypatch, terminal=True)
+    with working("Work"):
+        assert appears("Work [00:", capsys)
+
+
+def test_a_log_gets_no_bar(monkeypatch, capsys):
+    watched_by(monkeypatch, terminal=False)
+    with progress_bar("Work", 3, unit="step"):
+        assert not appears("Work", capsys, seconds=0.3)
 
 
 def test_quick_work_shows_no_bar(monkeypatch, capsys):
