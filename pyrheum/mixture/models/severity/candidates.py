@@ -153,7 +153,7 @@ class Candidates:
         scores, weights = self.plain.scores, self.plain.responses.weights
         bundles, omitted = [], []
         sizes, lost = Counter(self.domain_of.values()), Counter[int]()
-        for members, signs in domain_search.bundles(scores, weights, np.outer(graded, graded)):
+        for members, signs in domain_search.bundles(scores, weights, graded):
             group = {
                 recoding.sources[j][0]: int(sign) for j, sign in zip(members, signs, strict=True)
             }

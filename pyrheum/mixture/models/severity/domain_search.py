@@ -1,6 +1,7 @@
 """Finding the bundles, domains and shared factors of a severity model from correlations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,18 @@ _LARGEST_BUNDLE, _LARGEST_PART = 5, 0.25
 # Its partial correlations are at least this, this many standard errors above what one factor
 # leaves, and this many times any with other items.
 _WEAKEST_LINK, _STANDARD_ERRORS, _STANDING_OUT = 0.15, 3.8, 1.5
+# Near copies of one item share their partial correlation out, so a wide table is first searched for
+# those: items that correlate at least so much, in groups of at most this part of the table.
+_NEAR_COPY, _PART_IN_COPIES = 0.6, 0.02
 MOST_DOMAINS = 12
 _SAME_SEVERITY = 0.88  # Above this correlation, one severity for both is worth a fit.
 # Factors are merged if they correlate above 0.96, or above 0.86, or all into one.
 _SHORTEST_BRANCHES = (0.04, 0.15, np.inf)
+
+
+class Group(NamedTuple):
+    members: Integers
+    signs: Integers  # Which way each runs.
 
 
 def correlations(scores: Floats, weights: Floats) -> Floats:
@@ -22,37 +31,81 @@ def correlations(scores: Floats, weights: Floats) -> Floats:
     return (scores * weights) @ scores.T / weights.sum()
 
 
-def bundles(scores: Floats, weights: Floats, allowed: Mask) -> Iterator[tuple[Integers, Integers]]:
-    """Yield the members and signs of small groups whose association the other items cannot explain.
+def bundles(scores: Floats, weights: Floats, allowed: Mask) -> list[Group]:
+    """Return small groups of items whose association the other items cannot explain.
 
-    Classes and severities spread over many items, so they leave partial correlations small.
-    ``allowed`` marks the pairs of items that may be joined.
+    ``allowed`` marks the items that may be joined.
     """
+    copies = _copies(scores, weights, allowed)
+    if not copies:
+        return _dependent(scores, weights, allowed)
+    alone = np.setdiff1d(np.arange(len(scores)), np.concatenate([x.members for x in copies]))
+    units = copies + [Group(np.array([j]), np.array([1])) for j in alone]
+    totals = np.array([unit.signs @ scores[unit.members] for unit in units])
+    totals /= np.sqrt(totals**2 @ weights / weights.sum() + 1e-12)[:, None]
+    found, left = [], dict(enumerate(copies))
+    for places, signs in _dependent(totals, weights, allowed[[x.members[0] for x in units]]):
+        members = np.concatenate([units[j].members for j in places])
+        turned = [sign * units[j].signs for j, sign in zip(places, signs, strict=True)]
+        found.append(Group(members, np.concatenate(turned)))
+        left = {j: unit for j, unit in left.items() if j not in places}
+    return sorted([*found, *left.values()], key=lambda group: group.members[0])
+
+
+def _copies(scores: Floats, weights: Floats, allowed: Mask) -> list[Group]:
+    """Find items that are far more alike than any of them is like another."""
+    if (largest := _PART_IN_COPIES * len(scores)) <= _LARGEST_BUNDLE:
+        return []
+
+    def stands_out(inside: float, outside: float) -> bool:
+        return 1 - outside > _STANDING_OUT * (1 - inside)
+
+    return _linked(correlations(scores, weights), allowed, _NEAR_COPY, largest, stands_out)
+
+
+def _dependent(scores: Floats, weights: Floats, allowed: Mask) -> list[Group]:
+    """Classes and severities spread over many items, so they leave partial correlations small."""
     matrix, size, n = correlations(scores, weights), len(scores), weights.sum()
     precision = np.linalg.inv(matrix + np.eye(size) * (0.01 + size / n) ** 2)
     partial = -precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
-    np.fill_diagonal(partial, 0)
     # Residuals are large in the same patients, which makes chance correlations larger too.
     squares = (precision @ scores) ** 2
     squares /= (squares @ weights / n + 1e-12)[:, None]
     errors = np.sqrt(np.maximum(correlations(squares, weights), 1) / n)
     weakest = np.maximum(_WEAKEST_LINK, _STANDARD_ERRORS * errors + 1 / size)
-    links, largest = np.abs(partial) * allowed, min(_LARGEST_BUNDLE, _LARGEST_PART * size)
-    group, signs = np.arange(size), np.ones(size, dtype=np.int64)
-    found: dict[int, tuple[Integers, Integers]] = {}
+    largest = min(_LARGEST_BUNDLE, _LARGEST_PART * size)
+    return _linked(partial, allowed, weakest, largest, lambda x, y: x > _STANDING_OUT * y)
+
+
+def _linked(
+    matrix: Floats,
+    allowed: Mask,
+    weakest: Floats | float,
+    largest: float,
+    stands_out: Callable[[float, float], bool],
+) -> list[Group]:
+    """Join items by single linkage, and return the largest groups that stand out.
+
+    ``stands_out`` takes the weakest link that holds a group together, and its strongest to others.
+    """
+    links = np.abs(matrix) * np.outer(allowed, allowed)
+    np.fill_diagonal(links, 0)
+    group, signs = np.arange(len(links)), np.ones(len(links), dtype=np.int64)
+    found: dict[int, Group] = {}
     first, second = np.nonzero(np.triu(links) > weakest)
-    for link in np.argsort(-links[first, second], kind="stable"):  # Single linkage.
+    for link in np.argsort(-links[first, second], kind="stable"):
         a, b = first[link], second[link]
         if group[a] == group[b]:
             continue
-        signs[group == group[b]] *= signs[a] * signs[b] * int(np.sign(partial[a, b]))
+        signs[group == group[b]] *= signs[a] * signs[b] * int(np.sign(matrix[a, b]))
         group[group == group[b]] = group[a]
         inside = group == group[a]
-        outside = links[inside][:, ~inside].max(initial=0)
-        if inside.sum() <= largest and links[a, b] > _STANDING_OUT * outside:
+        if inside.sum() > largest:
+            continue
+        if stands_out(links[a, b], links[inside][:, ~inside].max(initial=0)):
             found = {key: old for key, old in found.items() if not inside[key]}
-            found[a] = np.flatnonzero(inside), signs[inside] * signs[inside][0]
-    yield from sorted(found.values(), key=lambda bundle: bundle[0][0])
+            found[a] = Group(np.flatnonzero(inside), signs[inside] * signs[inside][0])
+    return sorted(found.values(), key=lambda each: each.members[0])
 
 
 def partitions(matrix: Floats, n: float) -> Iterator[Integers]:
