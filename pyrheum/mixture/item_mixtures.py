@@ -4,6 +4,7 @@ from typing import Any
 
 from pyrheum.core.arguments import one_of
 from pyrheum.core.errors import DataError
+from pyrheum.core.progress import working
 from pyrheum.core.random import Seed
 from pyrheum.mixture.domains import Domains, named_domains
 from pyrheum.mixture.interface import Mixture
@@ -46,9 +47,10 @@ def item_mixture(
     from pyrheum.mixture.models.severity.candidates import Candidates
     from pyrheum.mixture.verdict.rival_fits import severity_fits
 
-    candidates = Candidates(patients, domains, profiles, skew)
-    if candidates.given or not candidates.other:
-        return candidates.named
-    ks = class_counts(candidates.named, k, patients.roster.n)
-    rivals = severity_fits(candidates, ks, base_seed(seed), n_jobs)
+    with working("Choosing domains"):
+        candidates = Candidates(patients, domains, profiles, skew)
+        if candidates.given or not candidates.other:
+            return candidates.named
+        ks = class_counts(candidates.named, k, patients.roster.n)
+        rivals = severity_fits(candidates, ks, base_seed(seed), n_jobs)
     return min(rivals, key=lambda rival: rival.bic).mixture

@@ -7,6 +7,8 @@ from typing import Any
 
 from pyrheum.core.arguments import whole_number
 from pyrheum.core.errors import warn
+from pyrheum.core.parallel import check_n_jobs
+from pyrheum.core.progress import working
 from pyrheum.core.random import Seed
 from pyrheum.data.declarations import codebook_of
 from pyrheum.mixture.domains import Domains
@@ -64,21 +66,24 @@ def subgroups(
     )
     if starts is not None:
         starts = whole_number("starts", starts, most=MOST_STARTS)
+    check_n_jobs(n_jobs)
     ks = class_counts(None, k, patients.roster.n)
-    ks, base, candidates = sorted({1, *ks}), base_seed(seed), Candidates(patients, domains)
-    independent = rival_fits.independent_rival(patients, candidates)
-    fits = rival_fits.rough_fits(independent, ks, base, n_jobs)
-    fits += rival_fits.severity_fits(candidates, ks, base, n_jobs)
+    ks, base = sorted({1, *ks}), base_seed(seed)
+    with working("Looking for subgroups"):
+        candidates = Candidates(patients, domains)
+        independent = rival_fits.independent_rival(patients, candidates)
+        fits = rival_fits.rough_fits(independent, ks, base, n_jobs)
+        fits += rival_fits.severity_fits(candidates, ks, base, n_jobs)
 
-    finished: list[rival_fits.Rival] = []
-    while True:
-        rivals = rival_fits.best_of_each(fits)
-        selection = rival_fits.table_of(rivals)
-        row, evidence = judged(selection, patients.roster.n)
-        if (best := rivals[row]) in finished:
-            break
-        finished.append(rival_fits.polished(best, base, starts, n_jobs))
-        fits[fits.index(best)] = finished[-1]
+        finished: list[rival_fits.Rival] = []
+        while True:  # Finishing the leader can change which fit leads.
+            rivals = rival_fits.best_of_each(fits)
+            selection = rival_fits.table_of(rivals)
+            row, evidence = judged(selection, patients.roster.n)
+            if (best := rivals[row]) in finished:
+                break
+            finished.append(rival_fits.polished(best, base, starts, n_jobs))
+            fits[fits.index(best)] = finished[-1]
 
     selection = selection.assign(chosen=selection.index == row)
     compared = selection.copy()  # Like with like, for a reader.

@@ -10,6 +10,7 @@ from pyrheum.core.codebook import Codebook
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import DataError, FitError, warn
 from pyrheum.core.parallel import one_thread_each
+from pyrheum.core.progress import working
 from pyrheum.core.random import Seed
 from pyrheum.data.declarations import codebook_of
 from pyrheum.data.visits import VisitTable
@@ -93,7 +94,7 @@ def trajectory_classes(
     curve: dict[str, Any] = {"degree": degree, "spline": spline, "covariates": covariates}
     curve["baseline"] = baseline
     scales = {"transform": transform, "floor": floor, "ceiling": ceiling}
-    with running_kernels("the trajectory engine"), one_thread_each():
+    with running_kernels("the trajectory engine"), one_thread_each(), working("Fitting curves"):
         courses = Courses.read(VisitTable.of(visits, id=id, time=time), scores, **curve)
         ks = class_counts(GrowthMixture.of(courses, USUAL[0]), k, courses.roster.n)
         courses = on_scales(courses, scales, choose=random is None)

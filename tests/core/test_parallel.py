@@ -159,6 +159,16 @@ def diagnosed(method, **options):
     return getattr(validated("stopped", n_jobs=1), method)(**options).tidy()
 
 
+def courses():
+    visits = rh.datasets.ra_courses(120).visits
+    return rh.trajectory_classes(visits, "das28", id="patient", time="month", k=[1, 2], starts=3)
+
+
+def classes():
+    return rh.lca(ITEMS, 2, starts=4, n_jobs=1)
+
+
+OTHERS = pd.DataFrame({"weeks": np.arange(300) % 50 + 1 + TRUTH, "stopped": np.arange(300) % 3 > 0})
 JOBS = {
     "linear": lambda: validated("change").predictions,
     "ordinal": lambda: validated("eular").predictions,
@@ -170,6 +180,13 @@ JOBS = {
     "learning curve": partial(diagnosed, "learning_curve", fractions=[0.5]),
     "missing values": partial(diagnosed, "missing_sensitivity", fractions=[0.2], repeats=1),
     "reduced": partial(diagnosed, "reduced", sizes=1),
+    "subgroups": lambda: rh.subgroups(ITEMS, [2, 3]).selection,
+    "trajectories": lambda: courses().selection,
+    "their bootstrap": lambda: courses().bootstrap(times=3, starts=1).tidy(),
+    "halves": lambda: rh.lca(ITEMS, 2, model="severity", n_jobs=1).replicate(times=2).tidy(),
+    "ratio test": lambda: classes().likelihood_ratio_test(times=4, starts=2).tidy(),
+    "outcomes": lambda: classes().outcomes(OTHERS, ["weeks"]).tidy(),
+    "survival": lambda: classes().survival(OTHERS, time="weeks", status="stopped").tidy(),
     "consensus": lambda: rh.consensus(ITEMS, [2, 3], times=6).fits,
     "bootstrap": lambda: rh.lca(ITEMS, 2, starts=4).bootstrap(times=6).tidy(),
     "validation": lambda: rh.validate("y ~ .", ITEMS.assign(y=TRUTH > 0), "lda").predictions,
@@ -179,6 +196,7 @@ JOBS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:With . classes, only one:pyrheum.PyrheumWarning")
 @pytest.mark.parametrize("job", JOBS)
 def test_a_dask_cluster_gives_the_same_results(cluster, job):
     expected, before = (
@@ -213,6 +231,7 @@ def test_a_killed_worker_loses_nothing(cluster, tmp_path):
         "rh.consensus(items, times=2000, starts=500, n_jobs=2)",
         "rh.consensus(items, times=2000, starts=500, n_jobs=1)",
         "rh.lca(items, 7).bootstrap(times=5000, starts=500, n_jobs=1)",
+        "rh.subgroups(items, range(1, 31), starts=5000)",
     ],
 )
 def test_ctrl_c_ends_a_job_of_hours(call):

@@ -210,7 +210,7 @@ def test_methods_have_what_played_a_part(classes):
     assert "with 1 to 3 classes, each from 5 starts (seed 1)" in text(classes)
     assert "lowest Bayesian" in text(classes)
     assert "that with 3 classes is reported" in text(classes.at(3))
-    assert "seed" not in text(rh.lca(ITEMS, 1))
+    assert not re.search("seed|merging", text(rh.lca(ITEMS, 1)))
     gapped = ITEMS.mask((np.arange(N) < 7)[:, None] & (np.arange(12) == 0))
     assert "Patients with gaps (7 of 400)" in text(rh.lca(gapped, 1))
 
@@ -233,7 +233,7 @@ def test_trajectories_report_what_they_claim(results):
 
 def test_an_answer_quotes_no_curve_past_a_class_s_last_visits():
     falling, _, times, _ = courses(visits(last_of_second=6), random="none").answer().details
-    assert times == "Those are the means at times 0, 3 and 6 (Months)."
+    assert times == "Those are the fitted means at times 0, 3 and 6 (Months)."
     heights = re.findall(r"\d\.\d\d", falling)
     np.testing.assert_allclose(np.array(heights, float), [6, 5.25, 4.5], atol=0.1)
 

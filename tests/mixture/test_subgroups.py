@@ -85,6 +85,41 @@ def test_classes_open_with_whether_they_survive(design, k, verdict, words):
     assert classes.verdict == verdict
 
 
+def test_classes_get_the_domains_that_their_rival_has():
+    """Three hidden severities explain more than two true classes do, but not the classes."""
+    rng, domain = np.random.default_rng(1), np.arange(36) % 3
+    pattern = rng.choice([-1, 1], (900, 1)) * np.where(np.arange(36) // 3 % 2, 0.75, -0.75)
+    log_odds = pattern + 2 * designs.correlated(rng, 900, designs.exchangeable(3, 0.3))[:, domain]
+    classes = rh.lca(designs.answered(rng, log_odds), 6, starts=5)
+    assert "has 2, and fits" in classes.evidence().reasons[1]
+    assert "better than a range" in classes.evidence().reasons[1]
+
+
+@pytest.mark.parametrize(
+    ("design", "verdict"), [("one_severity", "continuum"), ("three_patterns", "subgroups")]
+)
+def test_near_copies_of_every_item_change_no_verdict(design, verdict):
+    rng, items = np.random.default_rng(2), cohort(design, 500, 60).items
+    copies = [
+        items.mask(rng.random(items.shape) < 0.03, 1 - items).add_suffix(f"c{c}") for c in range(7)
+    ]
+    assert rh.lca(pd.concat(copies, axis=1), 3, starts=3).verdict == verdict
+
+
+def test_classes_that_cannot_be_checked_still_print():
+    items = cohort("one_severity", 200, 62).items
+    classes = rh.lca(items, 2, domains={f"d{j}": [f"x{j}", f"x{j + 31}"] for j in range(31)})
+    assert "unchecked" in repr(classes).splitlines()[0]
+    with pytest.raises(rh.DataError, match=r"cannot be checked.*30 domains"):
+        _ = classes.verdict
+
+
+def test_consensus_does_not_take_weighted_rows_for_patients():
+    rows = cohort("independent_classes", 300, 6).items.value_counts().reset_index()
+    with pytest.raises(rh.DataError, match="takes no weights"):
+        rh.subgroups(rows, [2], weights="count").consensus()
+
+
 def test_normal_classes_of_skewed_labs_are_not_subgroups():
     labs = pd.DataFrame(np.random.default_rng(1).lognormal(size=(400, 4)))
     classes = rh.lca(labs, range(1, 5), continuous=list(labs))
@@ -107,6 +142,7 @@ def test_large_classes_print_as_unchecked_but_a_report_checks_them(tmp_path):
     rh.report(classes, path=tmp_path / "report.html")
     assert "slices of a continuum" in (tmp_path / "report.html").read_text("utf-8")
     assert "checked on 10,000 random rows" in repr(classes)
+    assert any("random sample of 10,000 rows" in step.sentence for step in classes.methods())
 
 
 @pytest.mark.parametrize("apart", [1, 2, 4])
@@ -125,7 +161,7 @@ def test_separation_is_the_distance_between_normal_classes(apart):
         ([200, 100, 91, 150], 3, 500, 1, "evidence is close"),
         ([200, 100, 50, 45], 3, 500, 2, "3 classes fit about as well"),
         ([9000, 5000, 50, 30], 2.5, 500, 2, "3 classes fit about as well"),
-        ([9000, 5000, 50, 30], 3.5, 500, 3, "3 distinct classes fit 4,970 BIC points better"),
+        ([9000, 5000, 50, 30], 3.5, 500, 3, "has 3, and fits 4,970 BIC points better"),
         ([200, 100, 50, 30], 3, 150, 3, "need a second cohort"),
         ([200, 100, 50, 30], 1.5, 500, 1, "only 1.5 SDs apart"),
         ([200, 100, 150, 160], 3, 80, 1, "too few to tell"),

@@ -1,6 +1,5 @@
 """Two fits that shared no patients, matched class to class; and how far they agree."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -62,7 +61,7 @@ def split_halves(
 ) -> list[MatchedFits]:
     """Fit disjoint halves afresh, in each of several random splits."""
     times = whole_number("times", settings["times"], most=_MOST_SPLITS)
-    starts, seed = settings["starts"], base_seed(deepcopy(settings["seed"]))
+    starts, seed = settings["starts"], base_seed(settings["seed"])
     starts = None if starts is None else whole_number("starts", starts, most=MOST_STARTS)
     class_counts(mixture, whole.k, mixture.roster.n // 2)
     if mixture.roster.n > _MOST_HALVED:

@@ -14,6 +14,7 @@ from pyrheum.mixture.figures.class_axes import class_title
 from pyrheum.mixture.figures.estimate_figures import means_plot
 from pyrheum.mixture.inference import findings
 from pyrheum.mixture.inference.estimates import Estimates
+from pyrheum.mixture.inference.permutation_test import PERMUTATIONS
 from pyrheum.mixture.wording.side_by_side import with_limits_as
 
 # By outcome and term, for those worth showing: the words, and whether it is a share of patients.
@@ -138,8 +139,8 @@ class ClassOutcomes(Estimates):
             sentence = f"{what}, and corrected for misclassification by the BCH method."
             estimated = Step(sentence, [references.BOLCK_2004, references.BAKK_2016])
         tested = (
-            "The classes were compared by permutation tests, drawn from the fit's seed, and two at "
-            "a time with Holm's adjustment."
+            f"All classes were compared by a test of {PERMUTATIONS:,} permutations, drawn from the "
+            "fit's seed; and two at a time by z tests, with Holm's adjustment."
         )
         return [estimated, Step(tested)]
 

@@ -179,7 +179,7 @@ class ClassModel(ReportedClasses):
         if second is None:
             return self._in_halves(settings | {"times": times}, n_jobs)
         patients, parameters = self.patients_in(second), self.parameters
-        base, codebook = base_seed(deepcopy(seed)), codebook_of(second) | self.codebook
+        base, codebook = base_seed(seed), codebook_of(second) | self.codebook
         ks = class_counts(patients, self.k, patients.roster.n)
         fit = fit_sweep(patients, ks, starts, seed, n_jobs)[self.k]
         posteriors = map(patients.posteriors, (parameters, fit.parameters))

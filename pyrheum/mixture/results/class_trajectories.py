@@ -142,15 +142,6 @@ class TrajectoryClasses(LatentClasses):
         settings |= {"fraction": fraction, "starts": starts, "seed": deepcopy(seed)}
         return consensus_of(self.mixture, settings, whole, n_jobs)
 
-    def evidence(self, *, only_if_quick: bool = False) -> Evidence | None:
-        """Judge the classes when first asked.
-
-        :meta private:
-        """
-        if self.known_evidence is None and (not only_if_quick or self._quick_to_check):
-            self.known_evidence = self._judged()
-        return self.known_evidence
-
     @property
     def _quick_to_check(self) -> bool:
         courses = self.mixture.courses
@@ -205,7 +196,9 @@ class TrajectoryClasses(LatentClasses):
         if len(kinds) > 1:
             tried = "; ".join(STRUCTURES[kind].brief.lower() for kind in kinds)
             steps.append(Step(f"The fits varied in what could differ within a class: {tried}."))
-        return steps + (verdict_steps.OF_COURSES if self.evidence(only_if_quick=True) else [])
+        if self.evidence(only_if_quick=True) and self.selection["k"].max() > 1:
+            steps += [verdict_steps.OF_COURSES, verdict_steps.rule("some two")]
+        return steps
 
     def topics(self) -> set[Topic]:
         topics = super().topics() | {Topic.VISIT_TIMES, Topic.OBSERVED_DISTRIBUTION}

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from pyrheum.core.arrays import Integers
+from pyrheum.core.progress import working
 from pyrheum.mixture.inference import class_covariates, class_outcomes, class_survival
 from pyrheum.mixture.inference.class_quality import Quality
 from pyrheum.mixture.inference.estimates import Estimates
@@ -17,6 +18,7 @@ from pyrheum.mixture.results.class_names import likeliest
 
 Method = Literal["three_step", "one_step"]
 Terms = str | Sequence[Hashable]
+_COMPARING = "Comparing the classes"
 
 
 class Classified:
@@ -89,7 +91,8 @@ class Classified:
             ``poLCA`` does with a formula.
         """
         own = self._membership
-        return class_covariates.covariates(own, data, columns, method, level, reference)
+        with working(_COMPARING):
+            return class_covariates.covariates(own, data, columns, method, level, reference)
 
     def outcomes(
         self,
@@ -127,7 +130,9 @@ class Classified:
             as normal.
         """
         options = {"adjust": adjust, "treatment": treatment, "reference": reference}
-        return class_outcomes.outcomes(self._membership, data, columns, method, level, **options)
+        own = self._membership
+        with working(_COMPARING):
+            return class_outcomes.outcomes(own, data, columns, method, level, **options)
 
     def survival(
         self,
@@ -162,4 +167,5 @@ class Classified:
         """
         settings = {"time": time, "status": status, "event": event, "adjust": adjust}
         settings |= {"treatment": treatment, "reference": reference, "level": level}
-        return class_survival.survival(self._membership, data, settings)
+        with working(_COMPARING):
+            return class_survival.survival(self._membership, data, settings)

@@ -13,8 +13,9 @@ import pandas as pd
 from pyrheum.core.account import Step, Topic
 from pyrheum.core.arguments import one_of, whole_number
 from pyrheum.core.codebook import Codebook
-from pyrheum.core.errors import DataError, warn
+from pyrheum.core.errors import DataError, FitError, warn
 from pyrheum.core.figures import Plot
+from pyrheum.core.progress import working
 from pyrheum.core.random import Seed
 from pyrheum.core.result import Result
 from pyrheum.mixture.domains import Domains
@@ -90,19 +91,32 @@ class LatentClasses(Classified, ClassModel):
 
         :meta private:
         """
-        mixture, parameters = self.mixture, self.parameters
-        if self.known_evidence or not isinstance(mixture, ItemMixture):
-            return self.known_evidence
-        if not only_if_quick or mixture.quick_to_check(self.k):
-            from pyrheum.mixture.verdict.class_check import check_classes
-
-            domains, seed = self.settings.get("domains"), base_seed(self.seed)
-            self.known_evidence = check_classes(mixture, parameters, domains, seed)
+        if self.known_evidence is None and not only_if_quick:
+            with working("Checking the classes"):
+                self.known_evidence = self._judged()
+        elif self.known_evidence is None and self._quick_to_check:
+            self._check_if_possible()
         return self.known_evidence
 
-    def parts(self) -> list[Result]:
-        with suppress(DataError):  # Past the severity model's limits, the report says "unchecked".
+    @property
+    def _quick_to_check(self) -> bool:
+        return isinstance(self.mixture, ItemMixture) and self.mixture.quick_to_check(self.k)
+
+    def _judged(self) -> Evidence | None:
+        if not isinstance(self.mixture, ItemMixture):
+            return None
+        from pyrheum.mixture.verdict.class_check import check_classes
+
+        domains, seed = self.settings.get("domains"), base_seed(self.seed)
+        return check_classes(self.mixture, self.parameters, domains, seed)
+
+    def _check_if_possible(self) -> None:
+        """Classes that cannot be checked are shown as unchecked; ``verdict`` says why."""
+        with suppress(DataError, FitError):
             self.evidence()
+
+    def parts(self) -> list[Result]:
+        self._check_if_possible()
         return [self]
 
     def at(self, k: int) -> Self:
@@ -207,7 +221,7 @@ class LatentClasses(Classified, ClassModel):
 
     @cached_property
     def _membership(self) -> Membership:
-        seed = base_seed(deepcopy(self.seed))
+        seed = base_seed(self.seed)
         return Membership(self.mixture, self.parameters, self.classes, seed, self.codebook)
 
     def disclosures(self) -> list[str]:
@@ -244,7 +258,7 @@ class LatentClasses(Classified, ClassModel):
             steps += self._later_steps()
         else:
             steps = [*verdict_steps.competition(self.rivals, self.settings), *steps]
-            steps += verdict_steps.starts_of(self.statistics)
+            steps += verdict_steps.finishing(self.statistics, "refined_bic" in self.rivals)
         if "tested" in self.settings:
             steps.append(search_words.ratio_test_step(self.settings["tested"]))
         if self.k > 1:
@@ -253,7 +267,8 @@ class LatentClasses(Classified, ClassModel):
 
     def _later_steps(self) -> list[Step]:
         """Say what followed the search."""
-        return verdict_steps.OF_ITEMS if self.evidence(only_if_quick=True) else []
+        checked, rows = self.evidence(only_if_quick=True), len(self.mixture.weights)
+        return verdict_steps.of_items(self.k, rows) if checked else []
 
     def topics(self) -> set[Topic]:
         return super().topics() | {Topic.MISSING_DATA}

@@ -255,6 +255,11 @@ def consensus_of(
     start_numbers: list[int] | None = None,
 ) -> Consensus:
     """Run the consensus of any mixture. ``whole`` fits everyone with the ``k`` that is chosen."""
+    if (mixture.weights != 1).any():
+        raise DataError(
+            "Consensus draws single patients, so it takes no weights. Fit a row for each patient, "
+            "as from items.loc[items.index.repeat(weights)].reset_index(drop=True)."
+        )
     times = whole_number("times", settings["times"], least=2, most=MOST_TIMES)
     starts = whole_number("starts", settings["starts"], most=MOST_STARTS)
     settings = settings | {"times": times, "starts": starts}

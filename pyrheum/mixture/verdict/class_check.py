@@ -20,9 +20,8 @@ from pyrheum.mixture.models.severity.candidates import Candidates
 from pyrheum.mixture.models.severity.factor_mixture import SeverityMixture
 from pyrheum.mixture.search.class_fit import ClassFit
 from pyrheum.mixture.verdict.rival_fits import Rival, best_of_each, table_of
-from pyrheum.mixture.verdict.rivals import CLOSE, DISTINCT, judged
+from pyrheum.mixture.verdict.rivals import CLOSE, DISTINCT, MOST_ROWS, judged
 
-MOST_ROWS = 10_000  # A larger cohort is checked on a random sample of so many.
 # Classes survive if they remove this share of the errors in guessing the severity model's classes.
 _SAME_CLASSES = 0.5
 
@@ -51,15 +50,21 @@ def check_classes(
     rivals = [_climbed(candidates.flat, alone), _climbed(candidates.named, alone)]
     if k > 1:
         rivals += [_climbed(candidates.flat, posteriors), *_merged(candidates.named, posteriors)]
-    if _judge(rivals)[1].verdict != "continuum" and candidates.other:
-        rivals.append(_climbed(candidates.other, alone))
+    best, evidence = _judge(rivals)
+    if evidence.verdict != "continuum" and (other := candidates.other):
+        rivals.append(_climbed(other, alone))
+        if evidence.verdict == "subgroups" and _judge(rivals)[1].verdict != "subgroups":
+            # Better domains have beaten the classes, which must have them too.
+            rivals += _merged(other, best.posteriors, to_beat=rivals[-1].bic)
     best, evidence = _judge(rivals)
 
     kinds, evidence = best.fit.parameters.k, replace(evidence, reasons=[*evidence.reasons, *notes])
     if k == 1:
         return replace(evidence, answer=_ONE_CLASS[evidence.verdict])
     if kinds == 1 and CLOSE in evidence.cautions:
-        answer = f"These {k} classes are not established: a model with none fits about as well."
+        answer = (
+            f"These {k} classes are not established: they do not clearly beat a model with none."
+        )
         return replace(evidence, answer=answer)
     if kinds == 1:
         return replace(evidence, answer=_FALSE_CLASSES[evidence.verdict].format(k=k))
@@ -98,14 +103,19 @@ def _climbed(mixture: SeverityMixture, posteriors: Floats, **guess: Any) -> Riva
     return Rival(mixture, ClassFit.of(mixture, optimiser, run, np.array([run.score])))
 
 
-def _merged(mixture: SeverityMixture, posteriors: Floats) -> list[Rival]:
-    """Merge the two closest classes, and any others that are not distinct, again and again."""
+def _merged(mixture: SeverityMixture, posteriors: Floats, to_beat: float = np.inf) -> list[Rival]:
+    """Merge the two closest classes, and any others that are not distinct, again and again.
+
+    Classes whose BIC is over ``to_beat`` are given up.
+    """
     path: list[Rival] = []
     while posteriors.shape[1] > 1:
         path.append(_climbed(mixture, posteriors))
         if posteriors.shape[1] == 2:  # A profile of its own can trap a class that differs in level.
             level = _climbed(mixture, posteriors, own="none")
             path[-1] = min(path[-1], level, key=lambda rival: rival.bic)
+        if path[-1].bic > to_beat:
+            break
         apart = path[-1].separations
         if len(path) > 1 and path[-1].bic > path[-2].bic and path[-2].separations.min() >= DISTINCT:
             break

@@ -18,6 +18,7 @@ DISTINCT = 2.0
 _PLAINLY_APART, _FAINT_SHARE = 3.0, 0.02
 # In fewer patients, BIC's price of a class outweighs all but the plainest differences.
 FEW_PATIENTS = 200
+MOST_ROWS = 10_000  # Given classes of a larger cohort are checked on a random sample of so many.
 CLOSE = f"The evidence is close: subgroups must win by {MARGIN:g} BIC points."
 
 
@@ -56,7 +57,9 @@ def judged(selection: pd.DataFrame, n: float) -> tuple[int, Evidence]:
         near = selection["k"][eligible & (bics < min(bics[classes] + slack, one_class - MARGIN))]
         classes = bics[near.index[near == near.min()]].idxmin() if len(near) else classes
         gain, k = one_class - bics[classes], selection["k"][classes]
-        reasons.append(f"{k} distinct classes fit {_by(gain)} {rival}.")
+        reasons.append(
+            f"The leading model with distinct classes has {k}, and fits {_by(gain)} {rival}."
+        )
         if gain > MARGIN:
             chosen, verdict, answer = classes, "subgroups", f"There are {k} subgroups."
             if others := sorted({*near} - {k}):
@@ -94,7 +97,9 @@ def cautions(verdict: str, gain: float, n: float) -> list[str]:
 
 
 def _by(gain: float) -> str:
-    return f"{abs(gain):,.0f} BIC points {'better' if gain > 0 else 'worse'} than"
+    if not (points := round(abs(gain))):
+        return "as well as"
+    return f"{counted(points, 'BIC point')} {'better' if gain > 0 else 'worse'} than"
 
 
 def _lowest(bics: pd.Series) -> int | None:

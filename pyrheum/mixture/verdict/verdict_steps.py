@@ -6,31 +6,36 @@ import pandas as pd
 
 from pyrheum.core import references
 from pyrheum.core.account import Step
-from pyrheum.mixture.verdict.rivals import DISTINCT, MARGIN
+from pyrheum.mixture.verdict.rivals import DISTINCT, MARGIN, MOST_ROWS
 from pyrheum.mixture.wording.search_words import counts_text, seed_text
 
-_RULE = Step(
-    "Classes counted as subgroups only if their Bayesian information criterion (BIC) was "
-    f"{MARGIN:g} points lower than that of every model with one class, and they were at least "
-    f"{DISTINCT:g} standard deviations apart.",
-    [references.SCHWARZ_1978],
+OF_COURSES = Step(
+    "Any classes were compared with models of one class in which patients differed by degree, in "
+    "level, slope or bend, with and without skew, or in which a few outliers were set apart."
 )
-# How classes that were already found are judged.
-OF_ITEMS = [
-    Step(
-        "The fit was then compared with factor mixture models that gave each patient a continuous "
-        "severity, starting from its classes and merging them.",
-        [references.LUBKE_2005],
-    ),
-    _RULE,
-]
-OF_COURSES = [
-    Step(
-        "Any classes were compared with models of one class in which patients differed by degree, "
-        "in level, slope or bend, with and without skew."
-    ),
-    _RULE,
-]
+
+
+def rule(which: str) -> Step:
+    """Say when classes count. ``which`` of them must be apart: "every two" or "some two"."""
+    sentence = (
+        "Classes counted as subgroups only if their Bayesian information criterion (BIC) was over "
+        f"{MARGIN:g} points lower than that of the best model with one class, and {which} of them "
+        f"were at least {DISTINCT:g} standard deviations apart."
+    )
+    return Step(sentence, [references.SCHWARZ_1978])
+
+
+def of_items(k: int, rows: int) -> list[Step]:
+    """Say how a fit to items was checked."""
+    sample = f", in a random sample of {MOST_ROWS:,} rows," if rows > MOST_ROWS else ""
+    compared = (
+        f"The fit was then compared{sample} with factor mixture models that gave each patient a "
+        "continuous severity"
+    )
+    if k == 1:
+        return [Step(f"{compared}.", [references.LUBKE_2005])]
+    merged = f"{compared}, starting from its classes and merging them."
+    return [Step(merged, [references.LUBKE_2005]), rule("every two")]
 
 
 def competition(rivals: pd.DataFrame, settings: dict[str, Any]) -> list[Step]:
@@ -40,18 +45,26 @@ def competition(rivals: pd.DataFrame, settings: dict[str, Any]) -> list[Step]:
         "with and without a continuous severity in each domain of items "
         f"({seed_text(settings['seed'])})."
     )
-    domains = "were given" if settings["domains"] else "came from the items' names and correlations"
+    domains = (
+        "Domains were given, and joined where one severity fitted better."
+        if settings["domains"]
+        else "Domains came from the items' names and correlations."
+    )
+    choice = "Of fits with nearly the same BIC, the simplest was chosen, and was as follows."
     return [
         Step(fitted, [references.GOODMAN_1974, references.LUBKE_2005]),
-        Step(f"Domains {domains}."),
-        _RULE,
-        Step("The simplest of the best fits was chosen, and was as follows."),
+        Step(domains),
+        rule("every two"),
+        Step(choice),
     ]
 
 
-def starts_of(fit: dict[str, Any]) -> list[Step]:
-    """Say how often the chosen fit was found, given its statistics."""
-    sentence = (
+def finishing(fit: dict[str, Any], refined: bool) -> list[Step]:
+    """Say how often the chosen fit was found, given its statistics, and what it then gained."""
+    found = (
         f"The best likelihood was reached from {fit['starts_at_best']} of {fit['starts']} starts."
     )
-    return [Step(sentence)] if fit["starts"] > 1 else []
+    steps = [Step(found)] if fit["starts"] > 1 else []
+    if refined:
+        steps.append(Step("Once chosen, its classes could also differ in single items."))
+    return steps

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.account import Step
-from pyrheum.core.arguments import listed, one_of, proportion
+from pyrheum.core.arguments import listed, one_of
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError, quoted
@@ -29,9 +29,11 @@ from pyrheum.mixture.models.growth.time_axis import TimeAxis
 from pyrheum.mixture.traits import Trait, Traits
 from pyrheum.mixture.wording.class_lines import landmarks
 from pyrheum.mixture.wording.side_by_side import in_blocks
+from pyrheum.stats.intervals import normal_quantile
 
 _ARRAYS = ("shares", "class_terms", "effects", "sds", "loadings", "covariance")
 _PROFILE_TIMES, _DRAWN_TIMES = 6, 101
+_HEIGHTS = {None: "means", "log": "geometric means"}  # What a curve is, by its score's transform.
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,9 +144,7 @@ class GrowthParameters(Parameters):
 
     def curves(self, classes: pd.Index, at: Any = None, level: float = 0.95) -> pd.DataFrame:
         """Return each class's mean course, with pointwise limits."""
-        from statistics import NormalDist
-
-        axis, z = self.reading.axis, NormalDist().inv_cdf(0.5 + proportion("level", level) / 2)
+        axis, z = self.reading.axis, normal_quantile(level)
         times = axis.marks if at is None else np.asarray(listed(at))
         if times.dtype.kind not in "iuf" or not axis.covers(times).all():
             raise DataError(
@@ -201,7 +201,9 @@ class GrowthParameters(Parameters):
     def details(self, codebook: Codebook) -> list[str]:
         times = course_words.times_text(self._profile_times[landmarks(len(self._profile_times))])
         clock = course_words.labelled(self.reading.axis.clock, codebook)
-        sentence = f"Those are the means at times {joined(times)} ({clock.label})"
+        transforms = {scale.transform for scale in self.reading.scales}
+        means = _HEIGHTS.get(transforms.pop(), "values") if len(transforms) == 1 else "values"
+        sentence = f"Those are the fitted {means} at times {joined(times)} ({clock.label})"
         if np.isinf(self.followed):
             return [f"{sentence}, whether or not each class was followed so long."]
         return [f"{sentence}."]
