@@ -42,7 +42,7 @@ def checked(wanted: bool, result: rh.Result) -> Check:
         except rh.PyrheumError as error:
             check.failure = f"The results are written, but are not checked. {error}"
         else:
-            check.summary = found.answer().conclusion
+            check.summary = f"{found.headline()}\n{found.answer().conclusion}"
             check.results.append(found)
             if not found.agrees:
                 check.failure = "R disagrees. The cross-check in report.html shows where."

@@ -212,6 +212,7 @@ def _results(
     from pyrheum.core.parallel import run_tasks
     from pyrheum.io.writing import csv_text
 
+    results: list[rh.Result]
     supplement: list[rh.Result] = []
     answer: rh.Result
     if analysis.model == "independent":
@@ -233,6 +234,8 @@ def _results(
             click.echo(f"The report leaves out the usual model. {usual}", err=True)
     show(repr(answer))
     check = checked(check_r, supplement[0] if supplement else answer)
+    # On the first page, a check of the usual model would pass for one of the answer.
+    (supplement or results).extend(check.results)
     tables = {}
     if described and analysis.weights:
         tables["Mean and SD by class"] = classes.describe(data, described).rename(columns=_MEANS)
@@ -245,8 +248,6 @@ def _results(
         "classes.csv": classes_csv(classes),
         "selection.csv": csv_text(selection),
         "model.json": model_file("model.json", classes),
-        **reports(
-            *results, *check.results, supplement=supplement, title=title, tables=tables, word=word
-        ),
+        **reports(*results, supplement=supplement, title=title, tables=tables, word=word),
     }
     return texts, check

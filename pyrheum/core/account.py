@@ -76,7 +76,4 @@ class Topic(Enum):
     VISIT_TIMES = auto()  # The mean and spread of the times of each visit.
     OBSERVED_DISTRIBUTION = auto()
     WITHIN_CLASS_VARIANCES = auto()  # Rival random effects were compared.
-    BETWEEN_CLASS_VARIANCES = auto()  # Variances that differ by class were compared.
-    SHAPES = auto()  # Rival shapes of curve were compared.
-    CURVES_OF_EACH_MODEL = auto()
     INDIVIDUAL_CURVES = auto()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from math import floor, isfinite, isnan, log10
 from textwrap import fill
+from typing import Any
 
 _WIDTH = 100
 
@@ -70,5 +71,5 @@ def joined(words: Iterable[object], last: str = "and") -> str:
 
 def filled(text: str, mark: str = "") -> str:
     """Wrap text for a terminal, hanging from any mark."""
-    indents = {"initial_indent": mark, "subsequent_indent": " " * len(mark)}
+    indents: dict[str, Any] = {"initial_indent": mark, "subsequent_indent": " " * len(mark)}
     return fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False, **indents)

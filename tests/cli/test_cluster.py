@@ -157,3 +157,11 @@ def test_word_describes_text_columns_in_the_words_of_a_data_dictionary():
     assert table.cell(4, 1).text == "60 (50.0)"
     run(command)
     assert [path.name for path in Path("out").glob("*docx*")] == ["report.docx.old"]
+
+
+@pytest.mark.r
+def test_a_check_of_the_usual_model_is_not_shown_as_one_of_the_answer():
+    assert "Check against R: " in run(f"{CLUSTER} --k 2 --times 0 --check-r").stdout
+    first_page, _, rest = Path("out/report.html").read_text("utf-8").partition("</section>")
+    assert "agree with R" not in first_page
+    assert "(supplementary): Check against R" in rest

@@ -225,7 +225,6 @@ def test_trajectories_report_what_they_claim(results):
     assert fits["class_sizes"][fits["chosen"]].tolist() == ["280, 120"]
     assert tables["The effects of covariates"]["term"].tolist() == ["Sex: Female (vs Male)"]
     assert paths.plots()["paths"].reported
-    assert not paths.topics() & {Topic.SHAPES, Topic.CURVES_OF_EACH_MODEL}
     assert (
         Topic.WITHIN_CLASS_VARIANCES in paths.topics() - courses(visits(), random="none").topics()
     )
