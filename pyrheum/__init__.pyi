@@ -30,7 +30,7 @@ from .io.table import read_table as read_table
 from .mixture.consensus import consensus as consensus
 from .mixture.inference.class_quality import Quality as Quality
 from .mixture.inference.estimates import Estimates as Estimates
-from .mixture.inference.survival_result import ClassSurvival as ClassSurvival
+from .mixture.inference.hazard_result import ClassSurvival as ClassSurvival
 from .mixture.lca import lca as lca
 from .mixture.results.class_model import ClassModel as ClassModel
 from .mixture.results.class_trajectories import TrajectoryClasses as TrajectoryClasses

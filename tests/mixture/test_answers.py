@@ -11,7 +11,7 @@ from matplotlib.text import Text
 import pyrheum as rh
 from benchmarks import verdict_designs as designs
 from pyrheum.core.account import Topic
-from pyrheum.mixture.inference.findings import conclusion
+from pyrheum.mixture.inference.class_findings import conclusion
 from pyrheum.mixture.wording import trust
 from pyrheum.mixture.wording.side_by_side import side_by_side
 

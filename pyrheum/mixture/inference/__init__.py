@@ -8,9 +8,9 @@ class_outcomes.py     ``outcomes``, from class_means.py, contrasts.py and permut
 class_covariates.py   ``covariates``, from class_odds.py
 one_step.py           both by refitting instead, for the independent model alone
 estimates.py          the base of their results: outcome_result.py, covariate_result.py and
-                      bootstrap_results.py, which draw conclusions through findings.py
+                      bootstrap_results.py, which draw conclusions through class_findings.py
 class_survival.py     ``survival``, from class_hazards.py and corrected_curves.py; its result
-                      is in survival_result.py
+                      is in hazard_result.py
 class_quality.py      ``quality``
 matched_fits.py       the agreement of two fits, for ``replicate``
 """

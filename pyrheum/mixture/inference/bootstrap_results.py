@@ -9,8 +9,8 @@ from pyrheum.core.account import Answer, Step
 from pyrheum.core.errors import counted
 from pyrheum.core.prose import interval_name, p_text, percent_text
 from pyrheum.mixture.figures.class_axes import class_title
+from pyrheum.mixture.inference.class_findings import ALPHA
 from pyrheum.mixture.inference.estimates import Estimates
-from pyrheum.mixture.inference.findings import ALPHA
 from pyrheum.mixture.wording.search_words import ratio_test_step, seed_text
 from pyrheum.mixture.wording.side_by_side import in_blocks, with_limits_as
 

@@ -20,8 +20,8 @@ from pyrheum.mixture.inference.adjusting import Adjusters
 from pyrheum.mixture.inference.class_hazards import ClassHazards, Exposure
 from pyrheum.mixture.inference.class_odds import evidence_in
 from pyrheum.mixture.inference.corrected_curves import corrected_curves
+from pyrheum.mixture.inference.hazard_result import ClassSurvival
 from pyrheum.mixture.inference.membership import Membership
-from pyrheum.mixture.inference.survival_result import ClassSurvival
 from pyrheum.regression.wald import wald_table
 from pyrheum.stats.intervals import normal_quantile
 

@@ -12,7 +12,7 @@ from pyrheum.core.headings import ratio_text
 from pyrheum.core.prose import interval_name, joined
 from pyrheum.mixture.figures.class_axes import class_title
 from pyrheum.mixture.figures.estimate_figures import forest_plot
-from pyrheum.mixture.inference import findings
+from pyrheum.mixture.inference import class_findings
 from pyrheum.mixture.inference.estimates import Estimates
 from pyrheum.mixture.wording.side_by_side import in_blocks
 
@@ -38,14 +38,14 @@ class ClassOddsRatios(Estimates):
         return in_blocks(table).iloc[others:].reset_index(drop=True)
 
     def headline(self) -> str:
-        covariates = findings.named(self.term_words, "covariate")
+        covariates = class_findings.named(self.term_words, "covariate")
         return f"The odds of each class against {self._reference}, by {covariates}"
 
     def answer(self) -> Answer:
         p_values, ratios = self.tests["p_value"].to_numpy(), self._ratios()
         claim = "a patient's class goes with {}"
         ends, details = np.cumsum(self.tests["df"].to_numpy()), []
-        for j in findings.strongest(p_values):
+        for j in class_findings.strongest(p_values):
             own = ratios.iloc[ends[j] - self.tests["df"].iloc[j] : ends[j]]
             row = own.iloc[own["statistic"].abs().argmax()]
             ratio, low, high = map(ratio_text, row[_RATIO])
@@ -54,7 +54,7 @@ class ClassOddsRatios(Estimates):
                 f"to {high}) for {class_title(row['class'])} against {self._reference}."
             )
         cautions = [] if self.overall["converged"] else ["The fit of the odds did not converge."]
-        conclusion = findings.conclusion(claim, self.term_words, p_values, "covariate")
+        conclusion = class_findings.conclusion(claim, self.term_words, p_values, "covariate")
         return Answer(conclusion, cautions, details)
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -69,7 +69,7 @@ class ClassOddsRatios(Estimates):
 
     def notes(self) -> list[str]:
         units = "A number's odds ratio is for one unit more, with any other covariates held fixed."
-        return [*super().notes(), units, *findings.allowance(len(self.tests), "covariate")]
+        return [*super().notes(), units, *class_findings.allowance(len(self.tests), "covariate")]
 
     def plots(self) -> dict[str, Plot]:
         rows = self._ratios()

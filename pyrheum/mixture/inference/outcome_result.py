@@ -12,7 +12,7 @@ from pyrheum.core.figures import Plot
 from pyrheum.core.prose import interval_name, joined, number_text, p_text, percent_text
 from pyrheum.mixture.figures.class_axes import class_title
 from pyrheum.mixture.figures.estimate_figures import means_plot
-from pyrheum.mixture.inference import findings
+from pyrheum.mixture.inference import class_findings
 from pyrheum.mixture.inference.estimates import Estimates
 from pyrheum.mixture.inference.permutation_test import PERMUTATIONS
 from pyrheum.mixture.wording.side_by_side import with_limits_as
@@ -53,7 +53,7 @@ class ClassOutcomes(Estimates):
 
     def headline(self) -> str:
         by = f"class and {self._treatment}" if self.arm_words else "class"
-        adjusted = findings.named(self.adjusted_for, "covariate")
+        adjusted = class_findings.named(self.adjusted_for, "covariate")
         return f"Outcomes by {by}" + (f", adjusted for {adjusted}" if adjusted else "")
 
     def answer(self) -> Answer:
@@ -67,9 +67,11 @@ class ClassOutcomes(Estimates):
         p_values, rows = tests["p_value"].to_numpy(), self._worded(table)
         details = [
             self._extremes(rows[rows["name"] == self.settings["columns"][j]], p_values[j])
-            for j in findings.strongest(p_values)
+            for j in class_findings.strongest(p_values)
         ]
-        return Answer(findings.conclusion(claim, self._names, p_values, "outcome"), [], details)
+        return Answer(
+            class_findings.conclusion(claim, self._names, p_values, "outcome"), [], details
+        )
 
     def _extremes(self, rows: pd.DataFrame, p_value: float) -> str:
         """Give an outcome's lowest and highest class, in the term and arm that vary most."""
@@ -120,7 +122,7 @@ class ClassOutcomes(Estimates):
         return tables | _by_kind(differences, contrasts, [*names, "comparison"], *columns)
 
     def notes(self) -> list[str]:
-        return [*super().notes(), *findings.allowance(len(self._names), "outcome")]
+        return [*super().notes(), *class_findings.allowance(len(self._names), "outcome")]
 
     def plots(self) -> dict[str, Plot]:
         return {

@@ -11,8 +11,8 @@ from pyrheum.core.progress import working
 from pyrheum.mixture.inference import class_covariates, class_outcomes, class_survival
 from pyrheum.mixture.inference.class_quality import Quality
 from pyrheum.mixture.inference.estimates import Estimates
+from pyrheum.mixture.inference.hazard_result import ClassSurvival
 from pyrheum.mixture.inference.membership import Membership
-from pyrheum.mixture.inference.survival_result import ClassSurvival
 from pyrheum.mixture.results.by_class import describe_by_class
 from pyrheum.mixture.results.class_names import likeliest
 

@@ -11,7 +11,7 @@ from pyrheum.core.figures import Plot
 from pyrheum.core.prose import estimate_text, interval_name, joined, p_text
 from pyrheum.mixture.figures.class_axes import PAGE_WIDTH, class_title, wrapped
 from pyrheum.mixture.figures.estimate_figures import forest_plot
-from pyrheum.mixture.inference import findings
+from pyrheum.mixture.inference import class_findings
 from pyrheum.mixture.wording.side_by_side import ClassResult, in_blocks, with_limits_as
 from pyrheum.stats.survival_figures import draw_curves
 
@@ -77,7 +77,7 @@ class ClassSurvival(ClassResult):
     def answer(self) -> Answer:
         p_values, level = self.tests["p_value"].to_numpy(), self.settings["level"]
         claim = "the classes differ in time to {}"
-        conclusion = findings.conclusion(claim, [self.event_words], p_values[:1], "event")
+        conclusion = class_findings.conclusion(claim, [self.event_words], p_values[:1], "event")
         ratios = self._ratios().head(self._k - 1).dropna(subset="estimate")
         details = [
             f"{term}: hazard ratio {estimate_text(ratio, low, high, level)}."
@@ -90,7 +90,7 @@ class ClassSurvival(ClassResult):
             differs = (
                 f"effect of {self._treatment} differs between the classes ({p_text(p_values[1])})."
             )
-            clear = p_values[1] < findings.ALPHA
+            clear = p_values[1] < class_findings.ALPHA
             details.append(
                 f"The {differs}" if clear else f"There is no clear sign that the {differs}"
             )
