@@ -193,6 +193,9 @@ def _own_tables(number: int, tables: Mapping[str, Any], parts: list[Result]) -> 
 def _labelled(given: Any, codebook: Codebook) -> pd.DataFrame:
     """Show the row labels, unless they only count the rows, and the variables by their labels."""
     table, codebook = pd.DataFrame(given), codebook | codebook_of(given)
+    if str(across := table.columns.name) in codebook.levels:  # As from crosstab.
+        words = [f"{codebook.variable(across)}: {codebook.level(across, x)}" for x in table]
+        table = table.set_axis(words, axis=1)
     if any(table.index.names) or not table.index.equals(pd.RangeIndex(len(table))):
         names = ["" if name is None else name for name in table.index.names]
         table = table.rename_axis(names).reset_index(allow_duplicates=True)
@@ -201,7 +204,8 @@ def _labelled(given: Any, codebook: Codebook) -> pd.DataFrame:
         return codebook.variable(cell) if isinstance(cell, str) else cell
 
     table = table.copy()
-    for position, (name, column) in enumerate(list(table.items())):
+    for position, (heading, column) in enumerate(list(table.items())):
+        name = heading[0] if isinstance(heading, tuple) and set(heading[1:]) <= {""} else heading
         # A column of a variable's means or counts has its name too, but not its levels.
         levels = codebook.levels.get(str(name), {})
         if levels and all(level_key(x) in levels or isinstance(x, str) for x in column.dropna()):

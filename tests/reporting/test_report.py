@@ -14,6 +14,7 @@ import pyrheum as rh
 from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.figures import Plot
 from pyrheum.core.references import COX_1972, KAPLAN_1958
+from pyrheum.data.declarations import codebook_of
 from tests.mixture.cohorts import simulated
 
 HOSTILE = "<script>alert(1)</script>$x^$&amp;{{ 1 }}"
@@ -157,6 +158,16 @@ def test_own_tables_do_not_take_counts_for_levels_and_show_dates_as_days(text_of
     counts = pd.DataFrame({"smoke": [1, 12], "seen": pd.to_datetime(["2024-03-01", "2024-04-02"])})
     counts = rh.declare(counts, value_labels={"smoke": {0: "Never", 1: "Smoker"}})
     assert "smoke seen 1 2024-03-01 12 2024-04-02 " in text_of(tables={"Counts": counts})
+
+
+def test_crosstabs_and_grouped_summaries_take_labels(text_of):
+    data = pd.DataFrame({"sex": [1, 2, 2], "arm": [0, 0, 1], "age": [40, 50, 60]})
+    levels = {"sex": {1: "Male", 2: "Female"}, "arm": {0: "Placebo", 1: "Drug"}}
+    data = rh.declare(data, value_labels=levels)
+    tables = {"A": pd.crosstab(data.sex, data.arm), "B": data.groupby("sex").agg({"age": ["max"]})}
+    text = text_of(Said(name="A", codebook=codebook_of(data)), tables=tables)
+    assert "sex arm: Placebo arm: Drug Male 1 0 Female 1 1" in text
+    assert "sex age, max Male 40 Female 60" in text
 
 
 def test_square_axes_under_a_legend_keep_their_labels_on_the_figure():
