@@ -96,7 +96,7 @@ effect.plot("odds_ratios").figure.savefig("trial_odds_ratios.png")
 
 # %%
 first = rh.outcomes.time_to_event(visits.query("baseline < 4"), **monthly, status="well")
-sooner = rh.survival(first.join(patients), time="time", status="status", by="arm", id="patient")
+sooner = rh.survival(rh.join(first, patients), time="time", status="status", by="arm")
 ax = sooner.plot(times=[0, 1, 3, 5])
 ax.set(xlabel="Month", ylabel="Not yet well")
 ax.figure.savefig("trial_first_well.png")

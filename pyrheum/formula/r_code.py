@@ -17,7 +17,7 @@ from pyrheum.core.r_syntax import r_name, r_refusal, r_value
 from pyrheum.data.levels import Factor
 from pyrheum.formula.design import Design
 from pyrheum.formula.restricted_splines import tail_weights
-from pyrheum.formula.transforms import FACTOR_MAKERS, LEVEL_TESTS, State, numbers
+from pyrheum.formula.transforms import LEVEL_KEEPERS, LEVEL_TESTS, State, numbers
 from pyrheum.formula.translation import translated
 from pyrheum.formula.variables import Variable
 
@@ -130,7 +130,7 @@ def _call(name: str, function: Any, x: Any, given: dict[str, Any]) -> _Code:
         passing = np.array(x.parts)[function(x.factor, **given)].tolist()
         tests = passing or [f"({x.parts[0]} & FALSE)"]
         return _Code([_joined(tests, "|")], logical=True)
-    if name in (*FACTOR_MAKERS, "relevel"):
+    if name in LEVEL_KEEPERS:
         if x.factor is None:
             levels = tuple(given.get("levels") or state["levels"])
             x = _Code([f"({_number(x)} == {r_value(y)})" for y in levels], _each_once(levels))

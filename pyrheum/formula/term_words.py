@@ -16,8 +16,8 @@ from pyrheum.data.levels import Factor
 from pyrheum.formula.columns import Column
 from pyrheum.formula.design import Design, width_of
 from pyrheum.formula.parsing import Formula, Term
-from pyrheum.formula.transforms import FACTOR_MAKERS, LEVEL_TESTS
-from pyrheum.formula.variables import Variable, constant_value, is_constant
+from pyrheum.formula.transforms import LEVEL_KEEPERS, LEVEL_TESTS
+from pyrheum.formula.variables import Variable, constant_value, function_name, is_constant
 
 # By column, the values of the numbers that are really a choice, as 0 and 1 are.
 Choices = Mapping[str, Sequence[float]]
@@ -28,10 +28,9 @@ _SIGNS |= {ast.Lt: "<", ast.LtE: "≤", ast.Gt: ">", ast.GtE: "≥"}
 _SIGNS |= {"<": "<", "<=": "≤", ">": ">", ">=": "≥"}
 _PREFIXES: dict[type, str] = {ast.USub: "-", ast.UAdd: "", ast.Not: "not "}
 _POWERS: dict[Any, str] = {2: "squared", 3: "cubed"}
-_SAME_LEVELS = (*FACTOR_MAKERS, "relevel")
 _CURVES = {"rcs": "spline", "ns": "spline", "bs": "spline", "poly": "polynomial"}
 # Functions whose other arguments, such as knots, are for the equation and not for a reader.
-_OF_FIRST = dict.fromkeys([*_SAME_LEVELS, *_CURVES, "I", "cut"], "{}")
+_OF_FIRST = dict.fromkeys([*LEVEL_KEEPERS, *_CURVES, "I", "cut"], "{}")
 _OF_FIRST |= {"scale": "{} (standardised)", "center": "{} (centred)"}
 _OF_ALL = {
     "abs": "absolute value of {}",
@@ -134,7 +133,7 @@ def _evaluated(design: Design) -> list[Any]:
 def _relabelled(variable: Variable, codebook: Codebook) -> tuple[str, Codebook]:
     """Return a name and a codebook under which a variable is as good as a column."""
     node = variable.tree
-    while isinstance(node, ast.Call) and _called(node) in _SAME_LEVELS:
+    while isinstance(node, ast.Call) and function_name(node) in LEVEL_KEEPERS:
         node = _given(node)[0]
     if node is None or isinstance(node, ast.Name):
         return variable.columns[0], codebook
@@ -183,10 +182,6 @@ def _band(level: str) -> str:
     return f"{over} to {under}"
 
 
-def _called(call: ast.Call) -> str:
-    return call.func.id.replace("_", ".") if isinstance(call.func, ast.Name) else ""
-
-
 def _given(call: ast.Call) -> list[ast.expr]:
     """Return a call's arguments, the column first."""
     named = sorted(call.keywords, key=lambda each: each.arg != "x")
@@ -217,7 +212,7 @@ def _expression(tree: ast.expr, columns: Sequence[str], codebook: Codebook) -> s
                 right = of(node.comparators[0], node.left)
                 return f"{of(node.left)} {_SIGNS[type(node.ops[0])]} {right}"
             case ast.Call():
-                return called(_called(node), _given(node))
+                return called(function_name(node), _given(node))
         return ", ".join(map(of, getattr(node, "elts", ())))
 
     def called(name: str, given: list[ast.expr]) -> str:

@@ -186,7 +186,8 @@ LEVEL_TESTS: dict[str, Callable[..., Mask]] = {
     ">=": _graded(np.greater_equal),
 }
 _PLAIN = ["abs", "exp", "floor", "log10", "log1p", "log2", "round", "sqrt"]
-FACTOR_MAKERS = ("C", "as.factor", "factor")
+_FACTOR_MAKERS = ("C", "as.factor", "factor")
+LEVEL_KEEPERS = (*_FACTOR_MAKERS, "relevel")  # A column's own values are their levels.
 
 STATELESS: dict[str, Callable[..., Any]] = {
     **{name: _elementwise(getattr(np, name)) for name in _PLAIN},
@@ -201,7 +202,7 @@ STATELESS: dict[str, Callable[..., Any]] = {
     "pmin": _elementwise(np.minimum, 2),
 }
 STATEFUL: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(FACTOR_MAKERS, _factor),
+    **dict.fromkeys(_FACTOR_MAKERS, _factor),
     "bs": _bs,
     "center": _center,
     "ns": _ns,

@@ -15,14 +15,13 @@ from typing import Any
 import numpy as np
 
 from pyrheum.core.errors import DataError, quoted
+from pyrheum.data.levels import Factor, level_name
 from pyrheum.formula.transforms import (
-    FACTOR_MAKERS,
+    LEVEL_KEEPERS,
     LEVEL_TESTS,
     STATEFUL,
     STATELESS,
-    Factor,
     State,
-    level_name,
     numbers,
 )
 
@@ -87,7 +86,7 @@ class Variable:
         if len(nodes) <= _MOST_NODES:
             tree = _LevelTests().visit(tree)
             nodes = list(ast.walk(tree))
-        inner = nodes[1:] if isinstance(tree, ast.Call) and _function(tree) in ROLES else nodes
+        inner = nodes[1:] if isinstance(tree, ast.Call) and function_name(tree) in ROLES else nodes
         if len(nodes) > _MOST_NODES or not all(map(_allowed, inner)) or not columns:
             raise DataError(
                 f"The formula cannot use {text!r}. A term may hold only columns, numbers, "
@@ -98,7 +97,7 @@ class Variable:
     @property
     def function(self) -> str:
         """The name of the outermost call, if there is one."""
-        return _function(self.tree) if isinstance(self.tree, ast.Call) else ""
+        return function_name(self.tree) if isinstance(self.tree, ast.Call) else ""
 
     @cached_property
     def arguments(self) -> list["Variable"]:
@@ -145,9 +144,8 @@ class Variable:
             }
         return {
             self.columns[int(node.args[0].id[1:])]
-            for node in (ast.walk(self.tree) if self.tree else ())
-            if isinstance(node, ast.Call)
-            and _function(node) in (*FACTOR_MAKERS, "relevel")
+            for node in self._calls()
+            if function_name(node) in LEVEL_KEEPERS
             and node.args
             and isinstance(node.args[0], ast.Name)
         }
@@ -155,21 +153,14 @@ class Variable:
     @property
     def learns(self) -> bool:
         """Whether this variable takes means or knots from the training rows."""
-        calls = (
-            [node for node in ast.walk(self.tree) if isinstance(node, ast.Call)]
-            if self.tree
-            else []
-        )
-        return any(
-            _function(call) in STATEFUL.keys() - {*FACTOR_MAKERS, "relevel"} for call in calls
-        )
+        return any(function_name(call) in STATEFUL.keys() - LEVEL_KEEPERS for call in self._calls())
 
     @property
     def compares(self) -> bool:
         """Whether this variable asks on which side of a threshold a value lies."""
         return self.tree is not None and any(
             isinstance(node, ast.Compare)
-            or (isinstance(node, ast.Call) and _function(node) in ("cut", *LEVEL_TESTS))
+            or (isinstance(node, ast.Call) and function_name(node) in ("cut", *LEVEL_TESTS))
             for node in ast.walk(self.tree)
         )
 
@@ -192,6 +183,10 @@ class Variable:
             return Factor(value.astype(np.intp), (False, True))
         self._require_finite(value, inputs)
         return numbers(value)
+
+    def _calls(self) -> list[ast.Call]:
+        nodes = ast.walk(self.tree) if self.tree else ()
+        return [node for node in nodes if isinstance(node, ast.Call)]
 
     def _require_finite(self, value: np.ndarray, inputs: list[Any]) -> None:
         bad = np.flatnonzero(~np.isfinite(value).all(axis=tuple(range(1, value.ndim))))
@@ -270,14 +265,15 @@ def _split(call: str) -> list[str]:
     return [call[start + 1 : end].strip() for start, end in pairwise(cuts)]
 
 
-def _function(call: ast.Call) -> str:
+def function_name(call: ast.Call) -> str:
+    """Return the name of the function that is called, as R spells it."""
     return call.func.id.replace("_", ".") if isinstance(call.func, ast.Name) else ""
 
 
 def _allowed(node: ast.AST) -> bool:
     match node:
         case ast.Call():
-            return _function(node) in STATELESS or _function(node) in STATEFUL
+            return function_name(node) in STATELESS or function_name(node) in STATEFUL
         case ast.keyword():
             return node.arg not in (None, "state")
         case ast.Constant():
@@ -319,7 +315,7 @@ def _value(tree: ast.expr, inputs: list[Any], state: State) -> Any:
             case ast.Compare():
                 return _compared(node.ops[0], of(node.left), of(node.comparators[0]))
         assert isinstance(node, ast.Call)
-        name, arguments = _function(node), [of(argument) for argument in node.args]
+        name, arguments = function_name(node), [of(argument) for argument in node.args]
         options = {str(option.arg): of(option.value) for option in node.keywords}
         if name in STATEFUL:
             return STATEFUL[name](*arguments, **options, state=state.setdefault(next(calls), {}))

@@ -14,7 +14,7 @@ import numpy as np
 from pyrheum.core.errors import DataError
 from pyrheum.data.levels import Factor
 from pyrheum.formula.design import Design
-from pyrheum.formula.transforms import FACTOR_MAKERS, LEVEL_TESTS, State, numbers
+from pyrheum.formula.transforms import LEVEL_KEEPERS, LEVEL_TESTS, State, numbers
 from pyrheum.formula.translation import translated
 from pyrheum.formula.variables import Variable
 
@@ -89,7 +89,7 @@ def _call(name: str, function: Any, x: Any, given: dict[str, Any]) -> Computed:
         return Computed([name, *map(_number, given["values"])])
     if name == "log":
         return Computed(["Div", ["log", _number(x)], ["log", _number(given["base"])]])
-    if name in (*FACTOR_MAKERS, "relevel"):
+    if name in LEVEL_KEEPERS:
         if x.levels is None:
             levels = tuple(given.get("levels") or state["levels"])
             x = Computed(["match", _number(x), *map(_number, levels)], levels)

@@ -57,6 +57,15 @@ def test_an_adjusted_conclusion_does_not_rest_on_the_confounded_test():
     assert f"p = {two.hazard_ratios.p_value[0]:.3f}, after adjustment" in two.answer().conclusion
 
 
+def test_no_difference_is_claimed_when_the_adjusted_test_cannot_be_made():
+    data = cohort()
+    answer = flares(
+        data.assign(flare_01=data.flare_01 & (data.arm_code < 1)), adjust="age_y"
+    ).answer()
+    assert answer.conclusion.startswith("It is unclear whether")
+    assert answer.conclusion.endswith("(log-rank p < 0.001, before adjustment).")
+
+
 def test_every_group_gets_its_count_median_and_ratio():
     data = cohort()
     result = flares(data)

@@ -116,7 +116,8 @@ class Survival(EventCurves):
             test = f"{p_text(p_value)}, after adjustment"
         elif self.adjusted_for:
             test += ", before adjustment"
-        if self._convincing(p_value, n_events):
+        confounded = self.adjusted_for and not self._adjusted_test
+        if self._convincing(p_value, n_events) and not confounded:
             conclusion = f"There is a difference in {what} ({test})."
         elif self._significant(p_value):
             conclusion = f"It is unclear whether there is a difference in {what} ({test})."
