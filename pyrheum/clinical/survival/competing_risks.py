@@ -87,7 +87,7 @@ class CompetingRisks(EventCurves):
             + (f"; Gray's {p_text(test.p_value)}." if test.df else ".")
             for test, n in tests
         ]
-        n_tests = np.count_nonzero(self.gray["df"])
+        n_tests = sum(bool(test.df) for test, _ in tests)
         if not n_tests:
             conclusion = (
                 f"{sum(counts):,} of {self._size} had one of {len(tests)} competing events."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -277,7 +278,7 @@ class Trajectories(Result):
 
     def _worded(self, table: pd.DataFrame) -> pd.DataFrame:
         """Write the keys for a reader, and drop any that was not given."""
-        words = {"group": self.classes.title, "arm": self.arms.title}
+        words: dict[str, Any] = {"group": self.classes.title, "arm": self.arms.title}
         words["endpoint"] = self.codebook.variable
         table = table.assign(**{x: list(map(word, table[x].tolist())) for x, word in words.items()})
         unused = [key for key, x in {"group": "by", "arm": "arm"}.items() if not self.settings[x]]
@@ -314,5 +315,5 @@ def _within(row: dict[Any, Any]) -> str:
 
 
 def _few(lines: list[str]) -> list[str]:
-    n = max(1, np.count_nonzero(np.cumsum(list(map(len, lines))) <= _ROOM))
+    n = max(1, sum(used <= _ROOM for used in accumulate(map(len, lines))))
     return lines if n >= len(lines) else [*lines[:n], f"The table has {len(lines) - n:,} more."]
