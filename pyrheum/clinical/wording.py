@@ -32,5 +32,5 @@ def timed(times: str, label: str) -> str:
     """Put times with their column's label: "week 12", "12 weeks" or "12 (Days on the drug)"."""
     unit = label.lower()
     if unit in TIME_UNITS:
-        return f"{unit} {times}"
+        return f"{unit}s {times}" if ", " in times else f"{unit} {times}"
     return f"{times} {unit}" if unit.removesuffix("s") in TIME_UNITS else f"{times} ({label})"

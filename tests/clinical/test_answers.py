@@ -145,7 +145,8 @@ def test_the_methods_of_survival_have_what_was_done_and_no_more():
 def test_trajectories_name_only_the_scores_that_differ():
     answer = followed().answer()
     assert answer.conclusion == (
-        "The course of PASI differs from Placebo at 1 of 4 points, allowing for 4 comparisons."
+        "With Full dose, the course of PASI differs from Placebo at 1 of 4 points, allowing for 4 "
+        "comparisons."
     )
     assert answer.details == ["PASI, relative to baseline, was lower with Full dose at week 12."]
     assert not answer.cautions

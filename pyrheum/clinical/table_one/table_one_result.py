@@ -129,11 +129,13 @@ class TableOne(Result):
 
     def notes(self) -> list[str]:
         """Return the footnotes, and a reminder of columns that may be codes."""
-        reminder = (
-            f"Summarised as numbers, though they have few values: {quoted(self.maybe_codes, 20)}. "
-            "List any that are codes in categorical=."
-        )
-        notes = [*self._cautions(), reminder] if self.maybe_codes else self._cautions()
+        notes = self._cautions()
+        if self.maybe_codes:
+            names = quoted(map(self.label, self.maybe_codes), 20)
+            notes.append(
+                f"Summarised as numbers, though they have few values: {names}. "
+                "List any that are codes in categorical=."
+            )
         if self._any_missing and any(each.shown_as == "count" for each in self.variables):
             notes.append(self._denominator)
         if tests := self._tests:

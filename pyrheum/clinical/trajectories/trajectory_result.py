@@ -141,8 +141,10 @@ class Trajectories(Result):
         ]
         what = self._scores(self.significant["endpoint"].unique().tolist(), "and")
         n = f"{later['significant'].sum():,} of {counted(n_points, 'point')}"
-        conclusion = f"The course of {what} differs from {reference} at {n}, {allowing}."
-        return Answer(conclusion, cautions, _few(lines))
+        arms = found["arm"].unique().tolist()
+        arm = joined(arms) if len(arms) < 3 else f"{len(arms)} arms"
+        conclusion = f"With {arm}, the course of {what} differs from {reference} at {n}"
+        return Answer(f"{conclusion}, {allowing}.", cautions, _few(lines))
 
     def _scores(self, names: list[Hashable], last: str) -> str:
         if len(names) > 2:
