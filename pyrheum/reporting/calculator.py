@@ -119,7 +119,7 @@ def calculator(
 def _standing(model: FittedModel) -> tuple[list[str], list[str]]:
     """Return what a user must read first, and what else is known of the model."""
     answer, record = model.answer(), model.validated
-    alarms = [*model.pipeline.model.cautions(), *(record.cautions if record else ())]
+    alarms = [*model.words.cautions, *(record.cautions if record else ())]
     if record is None:
         known = "This page has no record of a validation, so how well it predicts is unknown."
     else:

@@ -141,10 +141,11 @@ def test_a_fit_says_that_its_performance_is_unknown_and_its_events_few():
     assert "no clear association" in rh.fit("stop_ped ~ si_te + smo_ke", DATA).answer().conclusion
 
 
-def test_methods_have_the_settings_that_played_a_part_and_no_others():
-    def methods(result):
-        return " ".join(step.sentence for step in result.methods())
+def methods(result):
+    return " ".join(step.sentence for step in result.methods())
 
+
+def test_methods_have_the_settings_that_played_a_part_and_no_others():
     plain = rh.fit(f"stop_ped ~ {TERMS}", DATA, missing="median", seed=77)
     assert not re.search("77|seed|Missing|cutoff", methods(plain))
     assert Topic.FULL_MODEL in plain.topics()
@@ -163,6 +164,82 @@ def test_methods_have_the_settings_that_played_a_part_and_no_others():
         "standardised",
     ):
         assert words in methods(tuned)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "options", "said", "unsaid"),
+    [
+        ("stop_ped", {"select": 9}, "Wald tests", "ranked"),
+        ("stop_ped", {"model": rh.Logistic(ridge=1)}, "standardised", "seed"),
+        ("stop_ped", {"model": rh.Lasso(random_state=77)}, "random seed: 77", "random seed 1"),
+        ("stop_ped", {"model": ["lda", "knn", "stack"]}, "5-fold", "patient's rows"),
+        ("stop_ped", {"groups": "pair", "cutoff": "youden"}, "kept each patient's rows", "ranked"),
+        ("chan_ge", {}, "t tests", "Wald"),
+        ("eu_lar", {}, "most, None, Moderate and Good.*Brant", "hazard"),
+        ("Surv(wee_ks, stop_ped)", {}, "Schoenfeld", "competed"),
+        ("Surv(wee_ks, si_te)", {"event": ["s_b", "s_c"], "at": 20}, '"Hull" competed', "seed"),
+    ],
+)
+def test_a_fits_methods_are_what_was_done(outcome, options, said, unsaid):
+    table = DATA.assign(pair=DATA.index // 2) if "groups" in options else DATA
+    found = methods(rh.fit(f"{outcome} ~ c_rp + do_se", table, **options))
+    assert re.search(said, found)
+    assert unsaid not in found
+
+
+def test_a_shrunk_model_says_how_it_was_fitted_and_each_factor(tmp_path):
+    ridge = rh.fit(f"stop_ped ~ {TERMS}", DATA, rh.Logistic(ridge=2))
+    twice = ridge.shrunk(times=9).shrunk(0.5)
+    assert re.search(r"Ridge .* in 9 bootstrap .* by 0\.5, and", methods(twice))
+    rh.save(twice, tmp_path / "model.json")
+    for rowless in rh.load(tmp_path / "model.json"), twice.without_rows():
+        assert "an earlier fit were multiplied by 0.5, and" in methods(rowless)
+        assert "likelihood" not in methods(rowless)
+    assert re.search(r"updated .* by 0\.8", methods(ridge.update(OTHERS, "refit").shrunk(0.8)))
+
+
+def test_a_validations_methods_are_what_was_done():
+    formula, options = "stop_ped ~ c_rp", {"n_jobs": 1}
+    two = rh.validate(formula, DATA, ["logistic", "lda"], recalibrate="platt", **FOLDS)
+    assert re.search("Logistic .* discriminant .* Platt", methods(two))
+    assert "repeat" not in methods(two).replace("repeated within", "")
+    assert "after validation by stratified 3-fold" in methods(two.refit())
+    few = DATA.head(30).assign(row=range(30))
+    alone = methods(rh.validate(formula, few, splits=rh.leave_out("row"), **options))
+    assert "mean AUC" not in alone
+    assert "No test set had its own AUC" in alone
+    timed = rh.validate("Surv(wee_ks, stop_ped) ~ c_rp", DATA, at=20, **FOLDS)
+    assert "weighted for censoring" in methods(timed)
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+def test_an_estimators_cautions_and_notes_name_terms_in_words():
+    table = DATA.assign(stop_ped=DATA["stop_ped"] | (DATA["si_te"] == "s_c"), twin=DATA["c_rp"])
+    formula = "stop_ped ~ twin + c_rp + si_te"
+    model = rh.fit(formula, table)
+    assert "No estimate for 'CRP'" in " ".join(model.notes())
+    for result in model, rh.validate(formula, table, **FOLDS):
+        assert "Separation: 'SITE: Hull (vs Leeds)'" in " ".join(result.answer().cautions)
+
+
+def test_a_models_file_keeps_the_evidence_against_its_assumption(tmp_path):
+    middling = np.where(DATA["c_rp"] > 0, 0, np.sign(DATA["do_se"]))
+    table = DATA.assign(grade=np.where(DATA.index % 5, middling, DATA.index % 3 - 1))
+    model = rh.fit("grade ~ c_rp", table, "ordinal")
+    rh.save(model, tmp_path / "model.json")
+    assert "against proportional odds" in model.answer().cautions[-1]
+    assert rh.load(tmp_path / "model.json").answer() == model.answer()
+
+
+def test_only_the_formulas_own_predictors_are_explained():
+    helped = rh.validate("stop_ped ~ c_rp + ga_ps", DATA, missing="mice", auxiliary="a_ge", **FOLDS)
+    for found in helped.shap(rows=9), helped.importance(repeats=1):
+        assert sorted(found.tidy().term) == ["c_rp", "ga_ps"]
+    assert "a higher value raises" in helped.shap(rows=30).answer().details[0]
+    with pytest.raises(rh.DataError, match="number of predictors, 2"):
+        helped.reduced(sizes=2)
+    with pytest.raises(rh.DataError, match="needs predictors"):
+        rh.validate("stop_ped ~ 1", DATA, **FOLDS).importance()
 
 
 @pytest.mark.parametrize("n_terms", [3, 30])

@@ -24,10 +24,7 @@ from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.resamples import Resamples, streams
 from pyrheum.prediction.wording.subject import Diagnostic, Subject
 from pyrheum.prediction.wording.training_steps import split_names
-from pyrheum.stats.measure_words import (
-    change_text,
-    with_interval,
-)
+from pyrheum.stats.measure_words import change_text, with_interval
 from pyrheum.stats.metrics import ratio
 
 _CELLS = 2**23  # Permuted values held at once.
@@ -44,17 +41,14 @@ def importance(
     n_jobs: int | None,
 ) -> "Importance":
     """Permute each predictor in each test set."""
-    measure, fits, tests = (
-        run.usable_metric(metric),
-        run.pipelines,
-        [s.test for s in run.plan.splits],
-    )
+    measure, predictors = run.usable_metric(metric), run.predictors("importance()")
+    fits, tests = run.pipelines, [split.test for split in run.plan.splits]
     if max(map(len, tests)) < 2:
         raise DataError("A test set of one row cannot be permuted. Validate with rh.kfold(5).")
     tasks = list(zip(fits, tests, streams(seed, len(fits)), strict=True))
     found = run.run("Permuting", partial(_losses, run.frame, measure, repeats), tasks, n_jobs)
-    terms = pd.Index([column.name for column in run.frame.columns], name="term")
-    losses = pd.DataFrame(np.transpose(found), terms, run.plan.names)
+    terms = pd.Index([column.name for column in predictors], name="term")
+    losses = pd.DataFrame(np.transpose(found)[: len(terms)], terms, run.plan.names)
     # A loss of 0 for a predictor that no model had would read as evidence against it.
     uses = np.bincount(
         np.concatenate([fit.features.modelled for fit in fits]), minlength=len(terms)

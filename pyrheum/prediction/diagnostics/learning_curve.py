@@ -24,9 +24,7 @@ from pyrheum.prediction.training.recipe import Recipe
 from pyrheum.prediction.training.resamples import Resamples, SplitFit, streams
 from pyrheum.prediction.training.splits import highest_stratum, patient_strata
 from pyrheum.prediction.wording.subject import Subject
-from pyrheum.stats.measure_words import (
-    measure_text,
-)
+from pyrheum.stats.measure_words import measure_text
 
 
 def learning_curve(

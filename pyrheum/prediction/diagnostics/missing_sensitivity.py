@@ -26,11 +26,7 @@ from pyrheum.prediction.training.recipe import Recipe
 from pyrheum.prediction.training.resamples import Resamples, SplitFit, streams
 from pyrheum.prediction.wording.subject import Subject
 from pyrheum.prediction.wording.training_steps import FILLED
-from pyrheum.stats.measure_words import (
-    change_text,
-    measure_text,
-    with_interval,
-)
+from pyrheum.stats.measure_words import change_text, measure_text, with_interval
 
 
 def missing_sensitivity(

@@ -13,9 +13,7 @@ from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading
 from pyrheum.core.progress import progress_bar
-from pyrheum.core.prose import (
-    percent_text,
-)
+from pyrheum.core.prose import percent_text
 from pyrheum.core.references import FRIEDMAN_2001
 from pyrheum.formula.columns import Column, read_columns
 from pyrheum.prediction.figures import terms
@@ -24,9 +22,7 @@ from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.wording.names import ModelWords
 from pyrheum.prediction.wording.subject import Diagnostic, Subject
 from pyrheum.stats.figure_labels import wrapped
-from pyrheum.stats.measure_words import (
-    measure_text,
-)
+from pyrheum.stats.measure_words import measure_text
 
 # The grid of Waljee et al.'s study of vedolizumab.
 _MOST_VALUES = 50

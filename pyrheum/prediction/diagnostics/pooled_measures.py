@@ -112,7 +112,7 @@ def by_groups(run: Resamples, subject: Subject, by: str | pd.Series | None) -> B
         Factor(np.where(tested, groups.codes, -1), groups.levels),
         lambda rows: over_repeats(by_repeat(run, rows)),
         subject=subject,
-        remarks=frame.outcome.notes(),
+        remarks=subject.outcome.notes(),
         codebook=frame.codebook | codebook_of(by),
         settings=run.settings(by=by if isinstance(by, str) else str(by.name or "group")),
         left_out=frame.left_out,

@@ -18,10 +18,7 @@ from pyrheum.prediction.training.resamples import Resamples
 from pyrheum.prediction.wording.names import OutcomeWords, candidate_names, in_sentence
 from pyrheum.prediction.wording.training_steps import split_names
 from pyrheum.stats import ranks
-from pyrheum.stats.measure_words import (
-    measure_headings,
-    with_interval,
-)
+from pyrheum.stats.measure_words import measure_headings, with_interval
 from pyrheum.stats.metrics import auc
 
 _GRID = np.linspace(0, 1, 201)

@@ -1,6 +1,6 @@
 """SHAP values of the test rows, pooled over the outer folds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.account import Answer, Step
-from pyrheum.core.errors import ignoring_warnings
+from pyrheum.core.errors import counted, ignoring_warnings
 from pyrheum.core.extras import import_extra
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, decimals
@@ -25,9 +25,7 @@ from pyrheum.prediction.outcomes.outcome import Outcome
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.resamples import Resamples, streams
 from pyrheum.prediction.wording.subject import Diagnostic, Subject
-from pyrheum.stats.measure_words import (
-    change_text,
-)
+from pyrheum.stats.measure_words import change_text
 
 _MOST_NAMED = 3  # Predictors in the answer.
 _STEADY = 0.5  # A correlation with the SHAP values that gives a predictor one direction.
@@ -45,6 +43,7 @@ def shap_values(
 ) -> "Shap":
     """Explain each tested row once, by a fit that had not seen its patient."""
     frame, splits, tested = run.frame, run.plan.splits, run.plan.tested
+    predictors = run.predictors("shap()")
     random, *draws = streams(seed, len(splits) + 1)
     owners = np.arange(len(splits)).repeat([len(split.test) for split in splits])
     once = np.unique(tested, return_index=True)[1]  # The first split, so that few fits are read.
@@ -57,8 +56,9 @@ def shap_values(
     found = run.run("Explaining", work, tasks, n_jobs)
 
     back = np.argsort(tested[picked])
-    names, positions = [column.name for column in frame.columns], tested[picked][back]
-    index, values = frame.index[positions], np.vstack([each.values for each in found])[back]
+    names, positions = [column.name for column in predictors], tested[picked][back]
+    index = frame.index[positions]
+    values = np.vstack([each.values for each in found])[back, : len(predictors)]
     columns = {
         "split": run.plan.names[owners[picked]],
         "base_value": np.concatenate([np.full(len(each.values), each.base) for each in found]),
@@ -67,8 +67,8 @@ def shap_values(
     return Shap(
         values=pd.DataFrame(values, index, names),
         predictions=pd.DataFrame(columns).iloc[back].set_axis(index),
-        codes=frame.values[positions],
-        columns=frame.columns,
+        codes=frame.values[positions, : len(predictors)],
+        columns=predictors,
         explainers=sorted({each.explainer for each in found}),
         n_tested=len(once),
         outcome=frame.outcome,
@@ -158,12 +158,15 @@ class Shap(Diagnostic):
         table = self.tidy()
         return table.assign(term=table["term"].map(self._labels))
 
+    def _choices_of(self, column: Column) -> Sequence[Any]:
+        return column.levels or self.choices.get(column.name, ())
+
     @property
     def _labels(self) -> dict[str, str]:
         """Each predictor's words. One with two values is called by the one that counts as high."""
         labels = {}
         for each in self.columns:
-            values = each.levels or self.choices.get(each.name, ())
+            values = self._choices_of(each)
             labels[each.name] = self.codebook.variable(each.name)
             if len(values) == 2:
                 yes_no = set(values) == {0, 1}
@@ -181,9 +184,14 @@ class Shap(Diagnostic):
             return self.subject.no_finding("The SHAP values are not a finding")
         leading = self._worded.head(_MOST_NAMED)
         details = []
+        two_valued = {self._labels[x.name] for x in self.columns if len(self._choices_of(x)) == 2}
         for term, size, direction in leading.to_numpy():
-            way = "raises" if direction > _STEADY else "lowers" if direction < -_STEADY else "moves"
-            details.append(f"{term} {way} a prediction, by {change_text(size)} on average.")
+            way = "raises" if direction > _STEADY else "lowers" if direction < -_STEADY else ""
+            cause = "it" if term in two_valued else "a higher value"
+            details.append(
+                f"{term} moves a prediction by {change_text(size)} on average"
+                + (f"; {cause} {way} the prediction." if way else ".")
+            )
         return Answer(
             f"The predictions of {self.subject.model} move most with {leading['term'].iloc[0]}.",
             details=[*details, "These describe the model, and are not causes."],
@@ -209,7 +217,8 @@ class Shap(Diagnostic):
             "training rows"
         )
         if "permutation" in self.explainers:
-            sentence += f", from {self.settings['permutations']:,} orders of the predictors"
+            orders = counted(self.settings["permutations"], "random order")
+            sentence += f", each with {orders} of the predictors, taken both ways"
         sources = [LUNDBERG_2017, LUNDBERG_2020] if "tree" in self.explainers else [LUNDBERG_2017]
         return [*super().methods(), Step(f"{sentence} (random seed {self.seed}).", sources)]
 

@@ -2,6 +2,7 @@
 
 combinations.py  the coefficients, and the tests and limits of any combination of them
 anova.py         tests of whole terms, and of their curvature
+term_kinds.py    which terms are curved, or share a column
 effects.py       ratios for a chosen step, as a curve, and alone beside adjusted
 equation.py      the model as lines of R
 points.py        a bedside score, and the scales of a nomogram

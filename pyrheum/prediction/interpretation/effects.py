@@ -14,10 +14,8 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, ratio_text
-from pyrheum.core.prose import (
-    number_text,
-    p_cell,
-)
+from pyrheum.core.progress import progress_bar
+from pyrheum.core.prose import number_text, p_cell
 from pyrheum.core.random import Seed
 from pyrheum.data.levels import level_name
 from pyrheum.formula.columns import Column
@@ -25,10 +23,7 @@ from pyrheum.prediction.figures import effect_plots, terms
 from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.interpretation.combinations import coefficients_of, contrast_table
 from pyrheum.prediction.interpretation.findings import Findings, clear_terms
-from pyrheum.prediction.interpretation.term_kinds import (
-    curved_variables,
-    term_sources,
-)
+from pyrheum.prediction.interpretation.term_kinds import curved_variables, term_sources
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.training.learning import train_alone
 from pyrheum.prediction.training.pipeline import Pipeline
@@ -320,12 +315,14 @@ def univariable(
     predictors, ratio = Predictors.of(pipeline, frame.values), pipeline.risk_model.ratio
     sources, alone, adjusted = term_sources(pipeline.formula), [], []
     every = _changes(predictors, steps)
-    for name, changes in every.items():
-        needed = min((own for own in sources if name in own), key=len)
-        places = np.array(sorted(predictors.columns[each][0] for each in needed))
-        own = train_alone(frame, recipe, seed, places)
-        alone.append(_table(predictors, own, name, changes, level))
-        adjusted.append(_table(predictors, pipeline, name, changes, level))
+    with progress_bar("Fitting each alone", len(every), unit="predictor") as bar:
+        for name, changes in every.items():
+            needed = min((own for own in sources if name in own), key=len)
+            places = np.array(sorted(predictors.columns[each][0] for each in needed))
+            own = train_alone(frame, recipe, seed, places)
+            alone.append(_table(predictors, own, name, changes, level))
+            adjusted.append(_table(predictors, pipeline, name, changes, level))
+            bar.update()
     parts = {
         "univariable": pd.concat(alone, ignore_index=True),
         "multivariable": pd.concat(adjusted, ignore_index=True),

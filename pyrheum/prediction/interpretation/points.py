@@ -16,28 +16,19 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, percent
-from pyrheum.core.prose import (
-    capitalised,
-)
+from pyrheum.core.prose import capitalised
 from pyrheum.core.references import SULLIVAN_2004
 from pyrheum.data.levels import level_name
 from pyrheum.prediction.figures.effect_plots import Ruler, nomogram
 from pyrheum.prediction.interpretation.combinations import coefficients_of, linear_predictor
 from pyrheum.prediction.interpretation.effects import Predictors
 from pyrheum.prediction.interpretation.marks import band_cuts, round_numbers, ruler_marks
-from pyrheum.prediction.interpretation.term_kinds import (
-    term_sources,
-)
+from pyrheum.prediction.interpretation.term_kinds import term_sources
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.wording.names import ModelWords
 from pyrheum.prediction.wording.subject import Diagnostic, Subject
-from pyrheum.stats.measure_words import (
-    measure_headings,
-    measure_name,
-    measure_rows,
-    measure_text,
-)
+from pyrheum.stats.measure_words import measure_headings, measure_name, measure_rows, measure_text
 
 _RISKS = [0.001, 0.005, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99]
 

@@ -10,11 +10,7 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.r_syntax import r_call, r_matrix, r_value
 from pyrheum.prediction import entries
 from pyrheum.prediction.model_frame import Rows
-from pyrheum.regression.baseline_hazard import (
-    BaselineHazard,
-    absolute_risks,
-    cumulative_hazard,
-)
+from pyrheum.regression.baseline_hazard import BaselineHazard, absolute_risks, cumulative_hazard
 from pyrheum.regression.event_times import SAME_TIME
 
 

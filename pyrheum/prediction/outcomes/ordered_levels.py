@@ -128,10 +128,6 @@ class Graded(Outcome):
         below = np.bincount(y).cumsum()[:-1] / len(y)
         return size_note(len(y), parameters, prevalence=float(np.minimum(below, 1 - below).max()))
 
-    def notes(self) -> list[str]:
-        note = f"Nobody has {self.name} = {quoted(self.unused)}, so that level is dropped."
-        return [note] if self.unused else []
-
     def observed(self, y: Codes, index: pd.Index) -> pd.Series:
         return pd.Series(self.labelled(y), index, name=self.name)
 

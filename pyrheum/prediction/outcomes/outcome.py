@@ -181,10 +181,6 @@ class Outcome(ABC):
         """Say so if these rows are too few for a number of slopes."""
         return size_note(len(y), parameters)
 
-    def notes(self) -> list[str]:
-        """Return what a reader must know about how the outcome was read."""
-        return []
-
     def observed(self, y: Coded, index: pd.Index) -> pd.Series:
         """Return the values as the user gave them."""
         return pd.Series(y, index, name=self.name)

@@ -88,19 +88,19 @@ class TimeToEvent(Outcome):
     # Measures
 
     @property
-    def _judges_risks(self) -> bool:
+    def judges_risks(self) -> bool:
         """Weights for censoring take everyone to be followed from time 0."""
         return self.at is not None and not self.late
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
-        names = _BY_FOLD if self._judges_risks else ()
+        names = _BY_FOLD if self.judges_risks else ()
         of_risks = (self.named_metric(name, partial(self._of_risks, name)) for name in names)
         return self.named_metric("c", self._c), *of_risks
 
     @property
     def pooled_metrics(self) -> tuple[Metric, ...]:
-        return tuple(map(self.named_metric, ["slope", *(_POOLED if self._judges_risks else ())]))
+        return tuple(map(self.named_metric, ["slope", *(_POOLED if self.judges_risks else ())]))
 
     @property
     def deviance(self) -> Metric:
@@ -154,7 +154,7 @@ class TimeToEvent(Outcome):
             line = cox_regression(predictor[:, None], times, weights=weights, clusters=patients)
             if line.sound and not line.aliased[0]:
                 found["slope"] = Measured(float(line.coefficients[0]), float(line.std_errors[0]))
-        if self._judges_risks:
+        if self.judges_risks:
             known = self._horizon(y, weights, patients)
             of_risks = known.measures(predictions[:, RISK].copy()) if known else {}
             found |= {name: of_risks.get(name, _UNDEFINED) for name in (*_BY_FOLD, *_POOLED)}
@@ -216,17 +216,6 @@ class TimeToEvent(Outcome):
 
     def patients_note(self, y: Floats, parameters: int) -> str | None:
         return size_note(len(y), parameters, events=self.counts(y)["n_events"])
-
-    def notes(self) -> list[str]:
-        notes = []
-        if len(self.labels) > 1:
-            notes.append(
-                f"The status {quoted(self.labels[1:])} competes with {quoted(self.labels[:1])}. "
-                "Risks allow for that; hazard ratios, C and the slope are cause-specific."
-            )
-        if self.late and self.at is not None:
-            notes.append("Some rows enter late, so risks by the horizon are given but not judged.")
-        return notes
 
     def observed(self, y: Floats, index: pd.Index) -> Any:
         statuses = np.array([(self.censored or ("censored",))[0], *self.labels], dtype=object)

@@ -9,15 +9,12 @@ import pandas as pd
 from pyrheum.core.account import Answer, Step
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
-from pyrheum.core.prose import (
-    capitalised,
-    p_text,
-)
+from pyrheum.core.prose import p_text
 from pyrheum.core.references import GRAMBSCH_1994
 from pyrheum.core.result import Result
 from pyrheum.prediction.figures import drifts, terms
 from pyrheum.prediction.model_frame import ModelFrame
-from pyrheum.prediction.models.adapter import Assumption
+from pyrheum.prediction.models.adapter import Adapter, Assumption
 from pyrheum.prediction.wording.names import ModelWords
 from pyrheum.stats.smooth_curve import smooth_curve
 
@@ -42,6 +39,14 @@ def assumptions(frame: ModelFrame, words: ModelWords) -> "Assumptions":
         codebook=words.declared,
         settings={"formula": frame.formula.text},
     )
+
+
+def assumption_step(model: Adapter) -> Step:
+    """Say how a Cox or ordinal model's assumption is tested."""
+    if model.outcome.family == "cox":
+        sentence = "Proportional hazards were tested on the scaled Schoenfeld residuals."
+        return Step(sentence, [GRAMBSCH_1994])
+    return Step("Proportional odds were tested by Brant's test.")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -90,10 +95,7 @@ class Assumptions(Result):
         return {"Chi-squared tests that each effect is the same throughout": self._worded}
 
     def methods(self) -> list[Step]:
-        if self.words.pipeline.model.outcome.family == "cox":
-            sentence = "Proportional hazards were tested on the scaled Schoenfeld residuals."
-            return [Step(sentence, [GRAMBSCH_1994])]
-        return [Step(f"{capitalised(self.found.name)} were tested by {self.found.test}.")]
+        return [assumption_step(self.words.pipeline.model)]
 
     def cautions(self) -> list[str]:
         """Return what the model's own answer must say.

@@ -12,9 +12,7 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading
-from pyrheum.core.prose import (
-    percent_text,
-)
+from pyrheum.core.prose import percent_text
 from pyrheum.prediction.diagnostics.by_group import ByGroup, by_group, read_groups
 from pyrheum.prediction.diagnostics.judging import (
     Judged,
@@ -207,7 +205,7 @@ class Evaluation(Diagnostic):
         return {Topic.PERFORMANCE} | (set() if self.n_trained else {Topic.EXTERNAL_VALIDATION})
 
     def notes(self) -> list[str]:
-        notes = [*self._apparent, *super().notes(), *self.judged.outcome.notes()]
+        notes = [*self._apparent, *super().notes(), *self.subject.outcome.notes()]
         if self.doubt_of_trained and not self.n_trained:
             notes.append(self.doubt_of_trained)
         if self.outside:

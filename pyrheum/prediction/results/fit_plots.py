@@ -10,10 +10,7 @@ from pyrheum.core.result import Result
 from pyrheum.prediction.figures import effect_plots, terms
 from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.interpretation.effects import curves_size
-from pyrheum.prediction.interpretation.term_kinds import (
-    curved_terms,
-    curved_variables,
-)
+from pyrheum.prediction.interpretation.term_kinds import curved_terms, curved_variables
 from pyrheum.prediction.wording.names import ModelWords
 
 

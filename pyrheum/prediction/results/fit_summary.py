@@ -1,4 +1,4 @@
-"""How a fitted model presents itself: its answer, its tables and its methods."""
+"""How a fitted model presents itself: its answer and its tables."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -6,30 +6,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pyrheum.core.account import Answer, Step, Topic
+from pyrheum.core.account import Answer
 from pyrheum.core.headings import Heading, decimals, percent, ratio_text
-from pyrheum.core.prose import capitalised, estimate_text, interval_name, p_cell, p_text
+from pyrheum.core.prose import capitalised, estimate_text, p_cell, p_text
 from pyrheum.prediction.interpretation.anova import overall_p_value
-from pyrheum.prediction.interpretation.term_kinds import (
-    curved_terms,
-    joint_terms,
-)
-from pyrheum.prediction.model_frame import ModelFrame
+from pyrheum.prediction.interpretation.term_kinds import curved_terms, joint_terms
+from pyrheum.prediction.results.fit_methods import UPDATES
 from pyrheum.prediction.results.regression_methods import RegressionMethods
-from pyrheum.prediction.wording import training_steps
-from pyrheum.prediction.wording.names import in_sentence, some
+from pyrheum.prediction.wording.names import some
 from pyrheum.prediction.wording.subject import ONLY_NOISE
 from pyrheum.stats.measure_words import change_text, measure_text
 
 _SIGNIFICANT = 0.05
 _MOST_NAMED = 3  # Terms in the answer.
 _UNKNOWN = "how well the model predicts for new patients is unknown from this fit"
-_UPDATES = {
-    "none": "None",
-    "intercept": "The intercept",
-    "slope": "The intercept and one slope",
-    "refit": "Every coefficient",
-}
 # Four figures, with which a reader can compute a prediction.
 _COEFFICIENT = partial(np.format_float_positional, precision=4, fractional=False, trim="-")
 _OVERALL = {
@@ -116,13 +106,15 @@ def _clearest(model: RegressionMethods) -> list[str]:
     table = table[table["term"].isin(alone) & (table["p_value"] < _SIGNIFICANT)]
     columns = ["estimate", "conf_low", "conf_high"]
     columns = [ratio, f"{ratio}_low", f"{ratio}_high"] if ratio else columns
-    found = []
+    # Only a number's term is its variable's label; a level's has the level too.
+    found, numbers = [], {each.label for each in pipeline.formula.variables}
+    numbers = {term for term in numbers if not model.words.is_yes_no(term)}
     for term, middle, low, high in table.nsmallest(_MOST_NAMED, "p_value")[
         ["term", *columns]
     ].to_numpy():
         # Enough places to tell the limits apart, as a ratio for one unit of a measurement needs.
         places = int(np.clip(1 - np.floor(np.log10(high - low)), 2 if ratio else 0, 6))
-        unit = " per unit" if term in model.ranges and len(model.choices.get(term, ())) != 2 else ""
+        unit = " per unit" if term in numbers and len(model.choices.get(term, ())) != 2 else ""
         found.append(
             f"{model.words.terms[term]}: {(ratio or 'difference').replace('_', ' ')} "
             f"{estimate_text(middle, low, high, decimals=places)}{unit}."
@@ -165,7 +157,7 @@ def tables(model: RegressionMethods) -> dict[str, pd.DataFrame]:
         found = {f"{each}, before recalibration": table for each in found}
         found[f"Recalibration by {curve.title}"] = curve.table()
     if model.updates is not None:
-        tests = model.updates.assign(method=model.updates["method"].map(_UPDATES))
+        tests = model.updates.assign(method=model.updates["method"].map(UPDATES))
         found["Methods of updating"] = tests
     overall = model.glance().filter(["n", "n_events", *_OVERALL])
     return found | ({"The fit as a whole": overall} if model.n else {})
@@ -179,54 +171,3 @@ def headings(model: RegressionMethods) -> Mapping[str, Heading]:
         meaning = "odds ratio; over 1, higher levels are likelier"
         found["odds_ratio"] = Heading("OR", meaning, ratio_text)
     return found
-
-
-def methods(model: RegressionMethods) -> list[Step]:
-    """Say how the model came about."""
-    pipeline, words, settings = model.pipeline, model.words, model.settings
-    frame = model.training if isinstance(model.training, ModelFrame) else None
-    steps = [training_steps.rows_step(frame)] if frame is not None else []
-    candidates = pipeline.formula if frame is None else frame.formula
-    labels = words.codebook if frame is None else model.codebook
-    steps.append(training_steps.predictors_step(candidates, words.outcome, labels))
-    if "update" in settings:
-        done = _UPDATES[settings["update"]].lower()
-        return [*steps, Step(f"An earlier logistic model was updated by estimating {done} afresh.")]
-    if model.seed is None:
-        source = f"from {settings['source']}" if "source" in settings else "as published"
-        return [*steps, Step(f"The model, {in_sentence(words.name)}, was taken {source}.")]
-    gaps = frame is None or training_steps.has_gaps(frame)
-    steps += training_steps.preparation_steps(pipeline, settings, model.codebook, gaps=gaps)
-    specified = model.recipe.models if model.recipe else {}
-    grids = {name: each.settings for name, each in specified.items()}
-    steps += training_steps.fitting_steps(pipeline, words.name, settings, grids, settings["model"])
-    if training_steps.uses_seed(pipeline):
-        steps.append(Step(f"The fit to all the rows used the random seed {model.seed}."))
-    if "shrinkage" in settings:
-        how = f"{settings['shrinkage']:.4g}"
-        if "shrinkage_samples" in settings:
-            how += ", the calibration slope in {:,} bootstrap samples (random seed {})".format(
-                *settings["shrinkage_samples"]
-            )
-        steps.append(Step(f"The slopes were multiplied by {how}, and the baseline was refitted."))
-    elif pipeline.risk_model.has_tests and not pipeline.selected:
-        robust = model.groups and (
-            frame is None or frame.n_patients < len(frame) or frame.weights is not None
-        )
-        errors = ", from standard errors clustered by patient" if robust else ""
-        steps.append(Step(f"Coefficients had Wald tests and {interval_name(0.95)}s{errors}."))
-    return steps
-
-
-def topics(model: RegressionMethods) -> set[Topic]:
-    """Return what its tables and methods cover."""
-    pipeline, formula = model.pipeline, model.pipeline.formula
-    found = {Topic.MODEL_BUILDING} if model.seed is not None else set()
-    if "update" in model.settings:
-        found.add(Topic.UPDATING)
-    if isinstance(model.training, ModelFrame):
-        found |= training_steps.training_topics(model.training, pipeline)
-    # The tables have no knots, centres, offsets or baseline hazard.
-    is_whole = not any(each.learns for each in formula.variables) and not formula.offsets
-    line = pipeline.risk_model.coefficients()
-    return found | ({Topic.FULL_MODEL} if is_whole and line and len(line.intercepts) else set())

@@ -23,12 +23,9 @@ from pyrheum.prediction.diagnostics.partial_dependence import (
     partial_dependence,
 )
 from pyrheum.prediction.figures import terms
-from pyrheum.prediction.model_frame import (
-    Groups,
-    ModelFrame,
-)
+from pyrheum.prediction.model_frame import Groups, ModelFrame
 from pyrheum.prediction.models.kernel_model import KernelAdapter
-from pyrheum.prediction.results import fit_summary
+from pyrheum.prediction.results import fit_methods, fit_summary
 from pyrheum.prediction.results.assumptions import Assumptions, assumptions
 from pyrheum.prediction.results.disclosure import from_steps
 from pyrheum.prediction.results.evaluation import Evaluation
@@ -36,9 +33,7 @@ from pyrheum.prediction.results.external import evaluated
 from pyrheum.prediction.results.fit_notes import describe_steps, describe_weights, too_few
 from pyrheum.prediction.results.fit_plots import bar_plots, coefficient_plots
 from pyrheum.prediction.results.regression_methods import RegressionMethods
-from pyrheum.prediction.results.training_summary import (
-    TrainingSummary,
-)
+from pyrheum.prediction.results.training_summary import TrainingSummary
 from pyrheum.prediction.training.learning import train
 from pyrheum.prediction.training.recipe import Recipe
 from pyrheum.prediction.wording.names import ModelWords
@@ -78,9 +73,8 @@ class FittedModel(RegressionMethods):
         """
         if isinstance(self.training, TrainingSummary):
             return self.training
-        return TrainingSummary.of(
-            self.training, self.pipeline, self._row_notes(self.training), self._too_few
-        )
+        notes, cautions = self._row_notes(self.training), [*self._too_few, *self._doubts]
+        return TrainingSummary.of(self.training, self.pipeline, notes, cautions)
 
     def disclosures(self) -> list[str]:
         """Return the reasons, if any, why individuals could be read back from the model's file."""
@@ -88,7 +82,7 @@ class FittedModel(RegressionMethods):
 
     def without_rows(self) -> Self:
         """Return the model as its file holds it, without the training rows."""
-        return replace(self, training=self.training_summary, left_out=left_out())
+        return replace(self, training=self.training_summary, left_out=left_out(), unshrunk=None)
 
     def evaluate(
         self,
@@ -255,7 +249,7 @@ class FittedModel(RegressionMethods):
         return f"{self.pipeline.model.title} for {self.words.outcome.name}: {size}"
 
     def answer(self) -> Answer:
-        faults = [*self.pipeline.model.cautions(), *self._too_few, *self._doubts]
+        faults = [*self.words.cautions, *self._too_few, *self._doubts]
         return fit_summary.answer(self, faults)
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -265,18 +259,18 @@ class FittedModel(RegressionMethods):
         return fit_summary.headings(self)
 
     def methods(self) -> list[Step]:
-        return fit_summary.methods(self)
+        return fit_methods.methods(self)
 
     def topics(self) -> set[Topic]:
-        return fit_summary.topics(self)
+        return fit_methods.topics(self)
 
     def notes(self) -> list[str]:
         model, training = self.pipeline.model, self.training
         of_rows = (
             training.notes if isinstance(training, TrainingSummary) else self._row_notes(training)
         )
-        of_fit = [*model.cautions(), *model.notes(grouped=self.groups is not None)]
-        of_outcome = [*self._outcome.notes(), *self._doubts]
+        of_fit = self.words.reworded([*model.cautions(), *model.notes(self.groups is not None)])
+        of_outcome = [*self.words.outcome.notes(), *self._doubts]
         steps = describe_steps(self.words, self.groups)
         return [*of_rows, *self._too_few, *of_fit, *of_outcome, *steps, *self.history]
 

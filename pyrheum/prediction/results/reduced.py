@@ -21,11 +21,7 @@ from pyrheum.prediction.results.fitted import FittedModel
 from pyrheum.prediction.training.resamples import Resamples, resample
 from pyrheum.prediction.wording.names import ModelWords, some
 from pyrheum.prediction.wording.subject import Diagnostic
-from pyrheum.stats.measure_words import (
-    change_text,
-    measure_text,
-    with_interval,
-)
+from pyrheum.stats.measure_words import change_text, measure_text, with_interval
 
 FULL = "full"
 
@@ -35,7 +31,7 @@ def reduced_resamples(
 ) -> dict[int, Resamples]:
     """Validate one model again on the same splits, for each number of predictors."""
     one_of("by", by, [None, "permutation", "forest"])
-    (formula, model), width = run.candidate, len(run.frame.columns)
+    (formula, model), width = run.candidate, len(run.predictors("reduced()"))
     members = run.recipe.models[model].members
     if members and by == "permutation":
         raise DataError('A stack\'s members must share their predictors. Use by="forest".')

@@ -44,6 +44,7 @@ class RegressionMethods(TrainedModel):
     recipe: Recipe | None = None  # If it alone gives the pipeline.
     history: tuple[str, ...] = ()  # What has been done to the coefficients.
     updates: pd.DataFrame | None = None
+    unshrunk: "RegressionMethods | None" = None  # How it was fitted, which shrinking hides.
 
     def _recipe(self, purpose: str) -> tuple[ModelFrame, Recipe]:
         frame = self._frame(purpose)
@@ -105,6 +106,7 @@ class RegressionMethods(TrainedModel):
         """
         slopes, source = coefficients_of(self.pipeline, "shrunk()").slopes, ""
         frame, settings = self._frame("shrunk()"), dict(self.settings)
+        settings.pop("shrinkage_samples", None)
         if self.pipeline.decision.recalibration or self.pipeline.decision.rule:
             raise DataError(
                 "shrunk() would undo recalibrate= or the cutoff's rule. Fit without it."
@@ -132,6 +134,7 @@ class RegressionMethods(TrainedModel):
             pipeline=pipeline,
             recipe=None,
             history=(*self.history, note),
+            unshrunk=self,
             settings=settings | {"shrinkage": float(factor)},
             # It ranks patients as before, but what was found of its calibration no longer holds.
             validated=self.validated and self.validated._replace(cautions=[]),
@@ -205,6 +208,7 @@ class RegressionMethods(TrainedModel):
             history=(note, revision.advice(tests)),
             updates=tests,
             validated=None,
+            unshrunk=None,
             codebook=frame.codebook,
             settings={
                 "formula": formula.text,

@@ -15,12 +15,7 @@ from pyrheum.core.result import Result
 from pyrheum.data.missing_codes import check_against_range
 from pyrheum.formula.columns import named_table, read_columns
 from pyrheum.formula.term_words import Choices
-from pyrheum.prediction.model_frame import (
-    ModelFrame,
-    Rows,
-    rows_of,
-    usable_rows,
-)
+from pyrheum.prediction.model_frame import ModelFrame, Rows, rows_of, usable_rows
 from pyrheum.prediction.outcomes.outcome import Outcome
 from pyrheum.prediction.results.training_summary import (
     TrainingSummary,

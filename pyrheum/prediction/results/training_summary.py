@@ -38,7 +38,7 @@ class TrainingSummary:
     checksum: int | None  # Of all the rows together. Format 1 and some fits from R have none.
     disclosures: list[str]  # Those that only the rows show.
     notes: list[str]  # On the rows that were left out.
-    cautions: list[str] = field(default_factory=list)  # That they were too few.
+    cautions: list[str] = field(default_factory=list)  # Too few, or against an assumption.
     choices: Choices = field(default_factory=dict)
     hashes: np.ndarray | None = None  # Of each row, for a fit from R. They are never saved.
 

@@ -2,26 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Literal
 
 import pandas as pd
 
 from pyrheum.core.account import Answer, Step, Topic
-from pyrheum.core.arguments import one_of, whole_number
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading
-from pyrheum.core.random import Seed
-from pyrheum.core.result import Result
 from pyrheum.prediction.diagnostics import performance
 from pyrheum.prediction.diagnostics.by_group import ByGroup
-from pyrheum.prediction.diagnostics.importance import Importance, importance
 from pyrheum.prediction.diagnostics.judging import CalibrationCurves
-from pyrheum.prediction.diagnostics.learning_curve import LearningCurve, learning_curve
-from pyrheum.prediction.diagnostics.missing_sensitivity import (
-    MissingSensitivity,
-    missing_sensitivity,
-)
 from pyrheum.prediction.diagnostics.pooled import (
     PooledCalibration,
     PooledDecisionCurve,
@@ -31,14 +21,13 @@ from pyrheum.prediction.diagnostics.pooled import (
 from pyrheum.prediction.diagnostics.pooled_measures import by_groups
 from pyrheum.prediction.diagnostics.representative import Representative, representative
 from pyrheum.prediction.diagnostics.roc_curves import RocCurves, roc_curves
-from pyrheum.prediction.diagnostics.shap_values import Shap, shap_values
 from pyrheum.prediction.results import validation_plots, validation_summary
 from pyrheum.prediction.results.fitted import FittedModel, fitted_model
 from pyrheum.prediction.results.reduced import FULL, Reduced, reduced_resamples
-from pyrheum.prediction.results.validation_answer import Contest
-from pyrheum.prediction.training.resamples import Candidate, Resamples
+from pyrheum.prediction.results.validation_diagnostics import ValidationDiagnostics
+from pyrheum.prediction.results.validation_methods import measuring_steps
+from pyrheum.prediction.training.resamples import Resamples
 from pyrheum.prediction.training.splits import Split
-from pyrheum.prediction.wording.subject import Subject
 from pyrheum.prediction.wording.training_steps import (
     size_words,
     splits_words,
@@ -46,23 +35,14 @@ from pyrheum.prediction.wording.training_steps import (
     validation_steps,
 )
 
-_MOST_REPEATS = 10_000
-
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Validation(Result):
+class Validation(ValidationDiagnostics):
     """How models did on patients that they had not seen.
 
     Methods take ``model`` and ``formula`` by name. ROC curves, calibration and decision curves show
     all that match. The others take the match with the best mean AUC, C index or RMSE.
     """
-
-    resamples: list[Resamples]
-    n_rivals: int = 0  # Other candidates, from among which these were picked.
-
-    @cached_property
-    def _contest(self) -> Contest:
-        return Contest(self.resamples, len(self.resamples) + self.n_rivals)
 
     @property
     def beats_chance(self) -> bool:
@@ -79,31 +59,9 @@ class Validation(Result):
         return performance.stacked(self.resamples, lambda run: pd.DataFrame([chance(run)]))
 
     @property
-    def candidates(self) -> list[Candidate]:
-        """Each pair of a ``formula`` and a ``model``, by name."""
-        return [each.candidate for each in self.resamples]
-
-    @property
     def splits(self) -> list[Split]:
         """Each split's ``train`` and ``test``, as positions among the rows used, and ``name``."""
         return self.resamples[0].plan.splits
-
-    def _matching(self, model: str | None, formula: str | None) -> list[Resamples]:
-        runs = self.resamples
-        for key, name in ("model", model), ("formula", formula):
-            if name is not None:
-                one_of(key, name, dict.fromkeys(getattr(each, key) for each in self.candidates))
-                runs = [each for each in runs if getattr(each.candidate, key) == name]
-        return runs
-
-    def _best(self, model: str | None, formula: str | None) -> Resamples:
-        return performance.best(self._matching(model, formula))
-
-    def _looked_into(self, model: str | None, formula: str | None) -> tuple[Resamples, Subject]:
-        run, contest = self._best(model, formula), self._contest
-        steps = validation_steps([run], contest.names, self.settings)
-        at_chance = not contest.chance(run).beats_chance
-        return run, Subject(contest.name(run), contest.outcome, at_chance, steps)
 
     def _table(self, table: Callable[[Resamples], pd.DataFrame]) -> pd.DataFrame:
         return performance.flagged(performance.stacked(self.resamples, table), self.resamples[0])
@@ -213,163 +171,6 @@ class Validation(Result):
         runs = self._matching(model, formula)
         return pooled_decision_curve(runs, thresholds=thresholds, prevalence=prevalence)
 
-    def importance(
-        self,
-        model: str | None = None,
-        *,
-        formula: str | None = None,
-        metric: str | None = None,
-        repeats: int = 10,
-        seed: Seed = 1,
-        n_jobs: int | None = None,
-    ) -> Importance:
-        """Permute each predictor in each test set, and measure the loss; nothing is refitted.
-
-        A predictor is a column of the data. Its levels, transforms, interactions and missing
-        indicator all move with it, after imputation. In R this is ``vip::vi_permute`` by fold.
-
-        Parameters
-        ----------
-        metric : str, optional
-            Any of ``rh.validate``'s; by default the AUC. A positive estimate always means that the
-            predictor helps.
-        repeats : int
-            Permutations of each test set.
-
-        References
-        ----------
-        Breiman, Machine Learning 2001;45:5.
-
-        Examples
-        --------
-        >>> cohort = pd.DataFrame({"age": [50, 60] * 20, "crp": [1.5 * i for i in range(40)]})
-        >>> result = rh.validate("flare ~ .", cohort.assign(flare=cohort.crp > 30), "lda")
-        >>> result.importance().tidy()["term"].tolist()
-        ['crp', 'age']
-        """
-        return importance(
-            *self._looked_into(model, formula),
-            metric=metric,
-            repeats=whole_number("repeats", repeats, most=_MOST_REPEATS),
-            seed=seed,
-            n_jobs=n_jobs,
-        )
-
-    def shap(
-        self,
-        model: str | None = None,
-        *,
-        formula: str | None = None,
-        rows: int = 500,
-        background: int = 50,
-        permutations: int = 2,
-        seed: Seed = 1,
-        n_jobs: int | None = None,
-    ) -> Shap:
-        """Share out each test prediction among the predictors.
-
-        Values are interventional, on the probability scale, and sum to the prediction less the
-        background's mean. They are exact for a plain forest and for any model of up to 8
-        predictors. In R this is ``kernelshap::permshap`` by fold.
-
-        Parameters
-        ----------
-        rows : int
-            The most rows to explain, drawn at random. A row that several splits tested is
-            explained by the first of them.
-        background : int
-            How many of each split's training rows stand in for an absent predictor.
-        permutations : int
-            Where values are not exact, the orders of predictors tried, both ways, for each row
-            and background row.
-
-        References
-        ----------
-        Lundberg and Lee, NeurIPS 2017. Lundberg et al., Nat Mach Intell 2020;2:56.
-        """
-        return shap_values(
-            *self._looked_into(model, formula),
-            rows=whole_number("rows", rows, most=50_000),
-            background=whole_number("background", background, most=1_000),
-            permutations=whole_number("permutations", permutations, most=1_000),
-            seed=seed,
-            n_jobs=n_jobs,
-        )
-
-    def learning_curve(
-        self,
-        model: str | None = None,
-        *,
-        formula: str | None = None,
-        fractions: Sequence[float] = (0.2, 0.4, 0.6, 0.8, 1.0),
-        metric: str | None = None,
-        seed: Seed = 1,
-        n_jobs: int | None = None,
-    ) -> LearningCurve:
-        """Train on part of each training set, and test on its whole test set.
-
-        Imputation, selection and tuning are all done afresh. In R this is
-        ``caret::learning_curve_dat``.
-
-        Parameters
-        ----------
-        fractions : sequence of float
-            Rising shares of the training patients, drawn from those with and without an event.
-            Each holds the smaller ones. 1 is answered by the stored fits.
-
-        References
-        ----------
-        Perlich, Provost and Simonoff, J Mach Learn Res 2003;4:211.
-        """
-        return learning_curve(
-            *self._looked_into(model, formula),
-            fractions=fractions,
-            metric=metric,
-            seed=seed,
-            n_jobs=n_jobs,
-        )
-
-    def missing_sensitivity(
-        self,
-        model: str | None = None,
-        *,
-        formula: str | None = None,
-        fractions: Sequence[float] = (0.05, 0.1, 0.2, 0.3, 0.5),
-        missing: Literal["median", "knn", "mice"] | None = None,
-        where: Literal["test", "both"] = "test",
-        metric: str | None = None,
-        repeats: int = 5,
-        seed: Seed = 1,
-        n_jobs: int | None = None,
-    ) -> MissingSensitivity:
-        """Blank predictors' values at random, fill them from training rows, and test again.
-
-        Parameters
-        ----------
-        fractions : sequence of float
-            Rising chances that a value is blanked. 0 is always included.
-        missing : {"median", "knn", "mice"}, optional
-            How to fill them. By default as the validation did or, if it did not, by the median.
-        where : {"test", "both"}
-            "test" asks how the stored fits bear gaps. "both" blanks training rows too, and refits.
-        repeats : int
-            Draws of the gaps in each split.
-
-        References
-        ----------
-        Vodencarevic et al., Arthritis Res Ther 2021;23:67.
-        """
-        return missing_sensitivity(
-            *self._looked_into(model, formula),
-            fractions=fractions,
-            missing=missing,
-            where=where,
-            metric=metric,
-            repeats=whole_number("repeats", repeats, most=_MOST_REPEATS),
-            seed=seed,
-            n_jobs=n_jobs,
-        )
-
     def reduced(
         self,
         model: str | None = None,
@@ -440,7 +241,7 @@ class Validation(Result):
 
     def methods(self) -> list[Step]:
         training = validation_steps(self.resamples, self._contest.names, self.settings)
-        return training + validation_summary.measuring_steps(self._contest)
+        return training + measuring_steps(self._contest)
 
     def topics(self) -> set[Topic]:
         run, groups = self.resamples[0], self._contest.left_out_groups

@@ -1,5 +1,6 @@
 """What a validation found: which model is best, how well it does, or that none beats chance."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ import pandas as pd
 
 from pyrheum.core.account import Answer
 from pyrheum.core.prose import p_text, percent_text
+from pyrheum.formula.term_words import choices_in
 from pyrheum.prediction.diagnostics import performance
 from pyrheum.prediction.diagnostics.by_group import ByGroup
 from pyrheum.prediction.diagnostics.chance import AgainstChance, against_chance
@@ -18,7 +20,13 @@ from pyrheum.prediction.outcomes.metric import Metric
 from pyrheum.prediction.results.training_summary import Validated
 from pyrheum.prediction.training.resamples import Resamples
 from pyrheum.prediction.training.splits import LeaveOut
-from pyrheum.prediction.wording.names import OutcomeWords, candidate_names, in_sentence, some
+from pyrheum.prediction.wording.names import (
+    ModelWords,
+    OutcomeWords,
+    candidate_names,
+    in_sentence,
+    some,
+)
 from pyrheum.prediction.wording.subject import ONLY_NOISE, Subject
 from pyrheum.prediction.wording.training_steps import splits_words
 from pyrheum.stats.measure_words import (
@@ -220,10 +228,21 @@ class Contest:
             found.append("Its predictions are no closer than giving everyone the mean.")
         if self.left_out_groups:
             found += self.left_out_groups.differences()
-        troubled = [each.model.cautions() for each in best.pipelines if each.model.cautions()]
-        if 2 * len(troubled) > len(best.pipelines):
-            found.append(f"Most of its fits had a fault. {troubled[0][0]}")
+        n_troubled, fault = commonest_fault(best)
+        if 2 * n_troubled > len(best.pipelines):
+            found.append(f"Most of its fits had a fault. {fault}")
         return found + self._optimistic
+
+
+def commonest_fault(run: Resamples) -> tuple[int, str]:
+    """Count the splits whose fit went wrong, and word the way in which most of them did."""
+    faults = {each: found[0] for each in run.pipelines if (found := each.model.cautions())}
+    if not faults:
+        return 0, ""
+    counts, frame = Counter(faults.values()), run.frame
+    typical = max(faults, key=lambda each: counts[faults[each]])
+    choices = choices_in(frame.columns, frame.values, frame.codebook)
+    return len(faults), ModelWords(typical, frame.codebook, choices).cautions[0]
 
 
 def _is_tie(lead: dict[str, float]) -> bool:

@@ -6,15 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from pyrheum.core import references as cite
-from pyrheum.core.account import Step
 from pyrheum.core.errors import quoted
 from pyrheum.core.headings import Heading
 from pyrheum.core.prose import capitalised, joined, p_cell
 from pyrheum.prediction.diagnostics import performance, pooled
 from pyrheum.prediction.diagnostics.representative import representative
 from pyrheum.prediction.outcomes.ordered_levels import Graded
-from pyrheum.prediction.results.validation_answer import OPTIMISTIC, Contest
+from pyrheum.prediction.results.validation_answer import OPTIMISTIC, Contest, commonest_fault
 from pyrheum.prediction.training.resamples import Resamples
 from pyrheum.prediction.training.splits import Holdout
 from pyrheum.prediction.wording.estimator_steps import criterion_words, option_name, option_value
@@ -22,10 +20,8 @@ from pyrheum.prediction.wording.names import ModelWords, in_sentence
 from pyrheum.prediction.wording.training_steps import split_names
 from pyrheum.stats.measure_words import (
     COUNTS,
-    CUTOFF_WORDS,
     change_text,
     measure_headings,
-    measure_name,
     measure_text,
     side_by_side,
 )
@@ -149,7 +145,7 @@ def headings(contest: Contest) -> dict[str, Heading]:
 def notes(contest: Contest) -> list[str]:
     """Return what a reader must know before relying on the numbers."""
     runs, first = contest.runs, contest.runs[0]
-    found, n = first.frame.outcome.notes(), len(first.plan.splits)
+    found, n = contest.outcome.notes(), len(first.plan.splits)
     if first.plan.test_cutoff:
         found.append(OPTIMISTIC)
     criteria: dict[str, list[str]] = {}
@@ -171,9 +167,9 @@ def notes(contest: Contest) -> list[str]:
         found += groups.differences()
     found += _unseen_notes(runs)
     for run in runs:
-        if cautions := [each[0] for fit in run.pipelines if (each := fit.model.cautions())]:
-            commonest = Counter(cautions).most_common(1)[0][0]
-            found.append(f"{contest.name(run)}, in {len(cautions):,} of {n:,} splits. {commonest}")
+        n_troubled, fault = commonest_fault(run)
+        if n_troubled:
+            found.append(f"{contest.name(run)}, in {n_troubled:,} of {n:,} splits. {fault}")
     return found
 
 
@@ -194,38 +190,3 @@ def _unseen_notes(runs: Sequence[Resamples]) -> list[str]:
         "rare levels."
         for name in levels
     ]
-
-
-def measuring_steps(contest: Contest) -> list[Step]:
-    """Say how performance was measured, and the models compared."""
-    best, plan, outcome = contest.best, contest.best.plan, contest.best.frame.outcome
-    averaged = joined(measure_name(each.name) for each in outcome.metrics)
-    steps = [Step(f"The test set gave the {averaged}.")]
-    if len(plan.splits) > 1:
-        sentence = (
-            f"The test sets gave the mean {averaged}, with corrected resampled t "
-            "intervals that gave no credit for repeats."
-        )
-        steps = [Step(sentence, [cite.NADEAU_2003])]
-    if plan.test_cutoff:
-        steps.append(
-            Step(f"The cutoff was chosen by {CUTOFF_WORDS[plan.test_cutoff]} in each test set.")
-        )
-    elif best.cutoffs[0] is not None and not best.pipelines[0].decision.rule:
-        steps.append(Step(f"A risk of {best.cutoffs[0]:g} or more counted as positive."))
-    if whole := joined(measure_name(each.name) for each in outcome.pooled_metrics):
-        sources = [] if isinstance(outcome, Graded) else [cite.VAN_CALSTER_2016]
-        steps.append(Step(f"The {whole} came from the pooled test predictions.", sources))
-    sentence = (
-        "Performance was tested against chance by a score test of the outcome on the ranks of the "
-        "test predictions"
-    )
-    sentence += ", its variance doubled for the overlap of splits" if len(plan.splits) > 1 else ""
-    if contest.n_tried > 1:
-        sentence += f", with Bonferroni's correction for {contest.n_tried} models"
-    steps.append(Step(f"{sentence}."))
-    if len(contest.runs) > 1 and len(plan.splits) > 1:
-        holm = ", with Holm's correction" if len(contest.runs) > 2 else ""
-        how = f"by paired corrected t tests of the {contest.metric.title}{holm}"
-        steps.append(Step(f"Models were compared {how}."))
-    return steps + (groups.methods() if (groups := contest.left_out_groups) else [])

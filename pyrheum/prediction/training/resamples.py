@@ -12,6 +12,7 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError
 from pyrheum.core.parallel import run_tasks
 from pyrheum.core.random import RRandom, Seed, generator
+from pyrheum.formula.columns import Column
 from pyrheum.prediction.model_frame import ModelFrame, Rows, rows_of
 from pyrheum.prediction.outcomes.metric import Metric
 from pyrheum.prediction.training.corrected import corrected_mean
@@ -150,6 +151,12 @@ class Resamples:
         self.frame.outcome.events(self.frame.y)
         if self.frame.weights is not None:
             raise DataError(f"{purpose} would ignore weights=. tidy() has the weighted AUC.")
+
+    def predictors(self, purpose: str) -> list[Column]:
+        """Return the formula's own columns, which come before any auxiliary ones."""
+        if not self.frame.formula.terms:
+            raise DataError(f"{purpose} needs predictors, and the formula has none.")
+        return self.frame.columns[: len(self.frame.formula.columns)]
 
     def usable_metric(self, name: str | None) -> Metric:
         """Return a measure, by default the first, unless no test set can give it fairly."""

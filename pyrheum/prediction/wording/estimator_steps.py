@@ -10,6 +10,7 @@ from pyrheum.core import references as cite
 from pyrheum.core.account import Step
 from pyrheum.core.prose import capitalised, joined
 from pyrheum.prediction.models.adapter import Adapter, options_named
+from pyrheum.prediction.models.specification import Specification
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.wording.names import in_sentence, model_name
 from pyrheum.stats.measure_words import measure_name
@@ -79,17 +80,20 @@ def criterion_words(criterion: str) -> str:
     return f"the best {measure_name(metric)} in {splits}"
 
 
+def own_seeds(given: Specification) -> list[Any]:
+    """Return each ``random_state`` of the estimator as the user gave it; None where unset."""
+    return [value for _, value in options_named(given.estimator, "random_state")]
+
+
 def draws_at_random(model: Adapter) -> bool:
-    """Say whether the seed plays a part in the estimator's own fit."""
+    """Say whether a seed plays a part in the estimator's own fit."""
     if model.name == "lasso":
         return isinstance(model.estimator.penalty, str)
     return bool(options_named(model.estimator, "random_state")) and model.name != "svm"
 
 
-def estimator_steps(
-    pipeline: Pipeline, name: str, grid: Sequence[Mapping[str, Any]] = ()
-) -> list[Step]:
-    """Describe the fit of the model called ``name``, and its tuning among a grid's settings."""
+def estimator_steps(pipeline: Pipeline, name: str, given: Specification | None) -> list[Step]:
+    """Describe the fit and tuning of the model called ``name``. A file keeps no ``given``."""
     model, tuned = pipeline.model, [x for x in pipeline.tuning.chosen if x != "select"]
     library = type(model.estimator).__module__.partition(".")[0]
     software = _distributions(library)
@@ -98,10 +102,13 @@ def estimator_steps(
         sentence = f"A {in_sentence(name)} was fitted"
     elif not name.startswith(kind := model_name(model)):
         sentence = f'The model "{name}" ({in_sentence(kind)}) was fitted'
-    if pipeline.features.scaling is not None:
+    if pipeline.features.scaling is not None or _penalises_per_sd(model):
         sentence += " to standardised predictors"
     sentence += _how(pipeline)
-    if options := _options(model, tuned):
+    options = _options(model, tuned)
+    if given and draws_at_random(model):
+        options += [("random seed", seed) for seed in own_seeds(given) if seed is not None]
+    if options:
         sentence += f" ({'; '.join(f'{option_name(k)}: {option_value(v)}' for k, v in options)})"
     if software:
         sentence += (
@@ -111,8 +118,15 @@ def estimator_steps(
     if library == "sklearn":
         sources.append(cite.PEDREGOSA_2011)
     steps = [Step(f"{sentence}.", sources, software)]
+    if pipeline.pooling:
+        sentence = (
+            f"The coefficients of {in_sentence(name)} were pooled by Rubin's rules over "
+            f"{pipeline.pooling.imputations} imputations, drawn by predictive mean matching that "
+            "also used the outcome."
+        )
+        steps.append(Step(sentence, [cite.RUBIN_1987]))
     if tuned and pipeline.tuning.criterion:
-        among = joined(_tried(option, grid) for option in tuned)
+        among = joined(_tried(option, given.settings if given else ()) for option in tuned)
         how = criterion_words(pipeline.tuning.criterion)
         steps.append(Step(f"Tuning of {in_sentence(name)} chose {among} for {how}."))
     return steps
@@ -129,15 +143,22 @@ def _tried(option: str, grid: Sequence[Mapping[str, Any]]) -> str:
     return f"the {option_name(option)}" + (f" ({joined(values, 'or')})" if values else "")
 
 
+def _penalises_per_sd(model: Adapter) -> bool:
+    is_ridge = model.name == "logistic" and model.estimator.ridge
+    return bool((is_ridge or model.name == "lasso") and model.estimator.standardize)
+
+
 def _how(pipeline: Pipeline) -> str:
     model, estimator = pipeline.model, pipeline.model.estimator
     if pipeline.members:
         members = joined(in_sentence(model_name(x.model)) for x in pipeline.members.values())
         return f" by ridge logistic regression on the out-of-fold probabilities from {members}"
-    if model.name == "lasso" and isinstance(estimator.penalty, str):
-        folds = f"{estimator.folds}-fold cross-validation"
-        return f", with {_PENALTIES[estimator.penalty]} in {folds}"
-    return "" if getattr(estimator, "ridge", 0) else _HOW.get(str(model.name), "")
+    if model.name != "lasso":
+        return "" if getattr(estimator, "ridge", 0) else _HOW.get(str(model.name), "")
+    ways = ["Breslow's method for ties"] if model.outcome.family == "cox" else []
+    if isinstance(estimator.penalty, str):
+        ways.append(f"{_PENALTIES[estimator.penalty]} in {estimator.folds}-fold cross-validation")
+    return f", with {joined(ways)}" if ways else ""
 
 
 def _options(model: Adapter, tuned: Sequence[str]) -> list[tuple[str, Any]]:

@@ -1,5 +1,6 @@
 """What a reader calls a model, its outcome, its predictors and their values."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 from pyrheum.core.codebook import Codebook
+from pyrheum.core.errors import quoted
 from pyrheum.core.prose import capitalised, joined
 from pyrheum.data.levels import level_name
 from pyrheum.formula.term_words import (
@@ -95,8 +97,32 @@ class OutcomeWords:
 
     def level(self, label: Any) -> str:
         """Word one of the outcome's classes or levels."""
-        name = self.variable.columns[0] if not self.variable.compares else ""
-        return self.codebook.level(name, label, yes_no=set(self.outcome.labels) == {0, 1})
+        is_timed = isinstance(self.outcome, TimeToEvent)
+        variable = self.variable.arguments[-1] if is_timed else self.variable
+        name = "" if variable.compares else variable.columns[0]
+        yes_no = not is_timed and set(self.outcome.labels) == {0, 1}
+        return self.codebook.level(name, label, yes_no=yes_no)
+
+    @property
+    def competing(self) -> str:
+        """The kinds of event that compete with the one of interest, if there are any."""
+        others = self.outcome.labels[1:] if isinstance(self.outcome, TimeToEvent) else ()
+        return joined(f'"{self.level(label)}"' for label in others)
+
+    def notes(self) -> list[str]:
+        """Return what a reader must know about how the outcome was read."""
+        outcome, notes = self.outcome, []
+        if isinstance(outcome, Graded) and outcome.unused:
+            unused = quoted(map(self.level, outcome.unused))
+            notes.append(f"Nobody has {self.name} = {unused}, so that level is dropped.")
+        if self.competing:
+            notes.append(
+                f'The status {self.competing} competes with "{self.level(outcome.labels[0])}". '
+                "Risks allow for that; hazard ratios, C and the slope are cause-specific."
+            )
+        if isinstance(outcome, TimeToEvent) and outcome.late and outcome.at is not None:
+            notes.append("Some rows enter late, so risks by the horizon are given but not judged.")
+        return notes
 
     @property
     def levels(self) -> dict[str, str]:
@@ -191,6 +217,19 @@ class ModelWords:
         }
         own = dict(zip(features.terms, words, strict=True))
         return {"(Intercept)": "Intercept"} | thresholds | own
+
+    def reworded(self, sentences: Sequence[str]) -> list[str]:
+        """Put words in place of the terms that an estimator quotes, which knows only R's names."""
+        if not sentences:
+            return []
+        words = {quoted([term]): quoted([own]) for term, own in self.terms.items()}
+        known = re.compile("|".join(map(re.escape, words)))
+        return [known.sub(lambda found: words[found[0]], each) for each in sentences]
+
+    @property
+    def cautions(self) -> list[str]:
+        """What went wrong in the fit."""
+        return self.reworded(self.pipeline.model.cautions())
 
     @cached_property
     def whole_terms(self) -> dict[str, str]:

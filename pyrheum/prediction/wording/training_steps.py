@@ -9,15 +9,18 @@ from pyrheum.core import references as cite
 from pyrheum.core.account import Step, Topic
 from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import counted
-from pyrheum.core.prose import joined, percent_text
+from pyrheum.core.prose import joined
 from pyrheum.formula.parsing import Formula
 from pyrheum.formula.term_words import whole_term_words
 from pyrheum.prediction.model_frame import ModelFrame
+from pyrheum.prediction.models.specification import Specification
 from pyrheum.prediction.outcomes.binary import Binary
+from pyrheum.prediction.outcomes.ordered_levels import Graded
+from pyrheum.prediction.outcomes.time_to_event import TimeToEvent
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.resamples import Resamples
-from pyrheum.prediction.training.splits import LeaveOut, Splitter
-from pyrheum.prediction.wording.estimator_steps import draws_at_random, estimator_steps
+from pyrheum.prediction.training.splits import LeaveOut, ScikitLearnSplitter, Splitter
+from pyrheum.prediction.wording.estimator_steps import draws_at_random, estimator_steps, own_seeds
 from pyrheum.prediction.wording.names import OutcomeWords, in_sentence, model_name, some
 from pyrheum.stats.measure_words import CUTOFF_WORDS
 
@@ -60,6 +63,22 @@ def rows_step(frame: ModelFrame) -> Step:
     return Step(f'The analysis of "{outcome}" had {size_words(frame)}{after}.')
 
 
+def outcome_steps(words: OutcomeWords) -> list[Step]:
+    """Say how ordered levels, competing events or late entry were taken."""
+    outcome, steps = words.outcome, []
+    if isinstance(outcome, Graded):
+        levels = some(list(words.levels.values()), _MOST_NAMED)
+        steps.append(Step(f'The levels of "{words.name}" were, from least to most, {levels}.'))
+    if words.competing:
+        sentence = f"As the status {words.competing} competed, hazards were cause-specific"
+        if outcome.settings["at"] is not None:
+            sentence += ", and risks were cumulative incidences from a model of each kind of event"
+        steps.append(Step(f"{sentence}."))
+    if isinstance(outcome, TimeToEvent) and outcome.late:
+        steps.append(Step("Each row was at risk only from its time of entry."))
+    return steps
+
+
 def predictors_step(
     formula: Formula, outcome: OutcomeWords, codebook: Codebook, name: str = ""
 ) -> Step:
@@ -78,9 +97,12 @@ def has_gaps(frame: ModelFrame) -> bool:
 
 
 def preparation_steps(
-    pipeline: Pipeline, options: Mapping[str, Any], codebook: Codebook, *, gaps: bool
+    pipeline: Pipeline, options: Mapping[str, Any], codebook: Codebook, *, gaps: bool | None
 ) -> list[Step]:
-    """Describe weighting, imputation and selection. ``options`` are a result's settings."""
+    """Describe weighting, imputation and selection. ``options`` are a result's settings.
+
+    ``gaps`` is None if it is not known whether the rows had any.
+    """
     steps, imputer = [], pipeline.features.imputer
 
     def named(option: str) -> str:
@@ -88,24 +110,20 @@ def preparation_steps(
 
     if options.get("weights"):
         steps.append(Step(f"Rows were weighted by {codebook.variable(options['weights'])}."))
-    if imputer and gaps:
-        sentence = f"Missing predictor values were filled in from {FILLED[imputer.method]}"
+    if imputer and gaps is not False:
+        which = "Missing" if gaps else "Any missing"
+        sentence = f"{which} predictor values were filled in from {FILLED[imputer.method]}"
         sentence += f", helped by {named('auxiliary')}" if options.get("auxiliary") else ""
         if options.get("indicate"):
             sentence += f", with an indicator of missingness for {named('indicate')}"
         steps.append(
             Step(f"{sentence}.", [cite.VAN_BUUREN_2011] if imputer.method == "mice" else [])
         )
-    if pipeline.pooling:
-        sentence = (
-            f"Coefficients were pooled by Rubin's rules over {pipeline.pooling.imputations} "
-            "imputations that also used the outcome."
-        )
-        steps.append(Step(sentence, [cite.RUBIN_1987]))
     if share := options.get("drop_rare"):
-        rare = f"whose rarer value was in under {percent_text(share, 1).replace('.0', '')} of rows"
+        rare = f"whose rarer value was in under {100 * share:g}% of rows"
         steps.append(Step(f"Binary predictors {rare} were dropped."))
-    if sizes := options.get("select"):
+    ranked = any(each.selected for each in pipeline.members.values() or [pipeline])
+    if ranked and (sizes := options.get("select")):
         by = "the Gini importance of a random forest of 500 trees"
         if options.get("select_by") == "permutation" or not isinstance(
             pipeline.model.outcome, Binary
@@ -118,14 +136,25 @@ def preparation_steps(
 
 
 def fitting_steps(
-    pipeline: Pipeline, name: str, options: Mapping[str, Any], grids: Mapping[str, Any], key: str
+    pipeline: Pipeline,
+    name: str,
+    options: Mapping[str, Any],
+    models: Mapping[str, Specification],
+    key: str,
 ) -> list[Step]:
-    """Describe any members of a stack, the estimator, its recalibration and its cutoff."""
+    """Describe any members of a stack, and the estimator that is ``key`` among the ``models``."""
     steps = []
     for member, own in pipeline.members.items():
-        steps += estimator_steps(own, model_name(own.model), grids.get(member, ()))
-    steps += estimator_steps(pipeline, name, grids.get(key, ()))
-    decision, inner = pipeline.decision, options.get("tune") or _INNER
+        steps += estimator_steps(own, model_name(own.model), models.get(member))
+    steps += estimator_steps(pipeline, name, models.get(key))
+    if pipeline.members:
+        steps.append(Step(f"The stack's folds were those of {options.get('tune') or _INNER}."))
+    return steps
+
+
+def decision_steps(pipeline: Pipeline, name: str, options: Mapping[str, Any]) -> list[Step]:
+    """Describe any recalibration, and any cutoff that was learnt."""
+    decision, inner, steps = pipeline.decision, options.get("tune") or _INNER, []
     if decision.recalibration:
         whose = (
             "Probabilities" if options.get("recalibrate") else f"The scores ({in_sentence(name)})"
@@ -140,11 +169,22 @@ def fitting_steps(
     return steps
 
 
-def uses_seed(pipeline: Pipeline) -> bool:
-    """Say whether anything in the training was random."""
+def _splits_again(pipeline: Pipeline) -> bool:
     decision = pipeline.decision
-    inner = pipeline.tuning.chosen or pipeline.selected or decision.recalibration or decision.rule
-    return bool(inner or pipeline.pooling) or draws_at_random(pipeline.model)
+    return any([pipeline.tuning.chosen, pipeline.selected, decision.recalibration, decision.rule])
+
+
+def has_inner_folds(pipeline: Pipeline) -> bool:
+    """Say whether a step round the estimator, or the lasso itself, may have held rows out."""
+    model = pipeline.model
+    return _splits_again(pipeline) or (model.name == "lasso" and draws_at_random(model))
+
+
+def uses_seed(pipeline: Pipeline, given: Specification | None) -> bool:
+    """Say whether the call's seed played a part in the training."""
+    if _splits_again(pipeline) or pipeline.pooling:
+        return True
+    return draws_at_random(pipeline.model) and (given is None or None in own_seeds(given))
 
 
 def training_topics(frame: ModelFrame, pipeline: Pipeline) -> set[Topic]:
@@ -159,22 +199,28 @@ def validation_steps(
     """Describe the candidates, and how they were tested."""
     first = runs[0]
     frame, plan, codebook = first.frame, first.plan, first.frame.codebook
-    outcome, steps = OutcomeWords.of(frame), [rows_step(frame)]
+    outcome = OutcomeWords.of(frame)
+    steps = [rows_step(frame), *outcome_steps(outcome)]
     for name, own in {run.candidate.formula: run.frame for run in runs}.items():
         steps.append(predictors_step(own.formula, outcome, codebook, name))
     gaps = any(has_gaps(run.frame) for run in runs)
     for run in runs:
         steps += preparation_steps(run.pipelines[0], settings, codebook, gaps=gaps)
+    decisions = []  # They follow all the models, since most hold for every one.
     for run in runs:
-        formula, key = run.candidate
+        (formula, key), pipeline = run.candidate, run.pipelines[0]
         name = names[str(run.candidate)].removesuffix(f" ({formula})")
-        grids = {each: model.settings for each, model in run.recipe.models.items()}
-        steps += fitting_steps(run.pipelines[0], name, settings, grids, key)
+        steps += fitting_steps(pipeline, name, settings, run.recipe.models, key)
+        decisions += decision_steps(pipeline, name, settings)
+    steps += decisions
     sentence = f"Performance was estimated by {splits_words(plan.splitter, codebook)}"
+    if isinstance(plan.splitter, ScikitLearnSplitter):
+        sentence += f" of scikit-learn, in {counted(len(plan.splits), 'split')}"
     if frame.n_patients < len(frame):
         sentence += ", keeping each patient's rows together"
     sentence += ", with every step of fitting repeated within each training set"
-    if not isinstance(plan.splitter, LeaveOut) or any(uses_seed(x.pipelines[0]) for x in runs):
+    seeded = (uses_seed(x.pipelines[0], x.recipe.models[x.candidate.model]) for x in runs)
+    if not isinstance(plan.splitter, LeaveOut) or any(seeded):
         seeds = "; the models' seeds were set split by split" if "model_seeds" in settings else ""
         sentence += f" (random seed {plan.seed}{seeds})"
     return list({step.sentence: step for step in [*steps, Step(f"{sentence}.")]}.values())
