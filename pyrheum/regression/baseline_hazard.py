@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyrheum.core.arrays import Floats
-from pyrheum.regression.basis import blocks, totals
+from pyrheum.regression.basis import blocks
 from pyrheum.regression.cox_fit import compared_rows
 from pyrheum.regression.event_times import (
     SAME_TIME,
@@ -15,45 +15,32 @@ from pyrheum.regression.event_times import (
     RiskSetMoments,
     Ties,
 )
-from pyrheum.regression.regression_fit import Codes, RegressionFit
+from pyrheum.regression.regression_fit import Codes
 
 _MOST_LOG_RISK = 600  # Beyond this, sums overflow.
 
 
 @dataclass(frozen=True)
 class BaselineHazard:
-    """Cumulative sums at each stratum's event times, for a linear predictor of ``centre``."""
+    """The cumulative hazard at each stratum's event times, for a linear predictor of ``centre``."""
 
     times: Floats
     strata: Codes
     hazard: Floats
     centre: float
-    variance: Floats  # Of the hazard, were the coefficients known.
-    drift: Floats  # How the hazard falls as each coefficient rises: times by columns.
 
 
 def baseline_hazard(
-    x: Floats,
-    y: EventTimes,
-    coefficients: Floats,
-    *,
-    weights: Floats | None = None,
-    offset: Floats | None = None,
-    ties: Ties = "efron",
+    y: EventTimes, predictor: Floats, *, weights: Floats | None = None, ties: Ties = "efron"
 ) -> BaselineHazard:
     """Estimate the hazard as ``survfit`` does, handling ties as the fit did."""
     used, y = compared_rows(y, weights)
-    predictor = (x @ coefficients + (0.0 if offset is None else offset))[used]
-    weights = np.ones(len(y)) if weights is None else weights[used]
+    predictor, weights = predictor[used], np.ones(len(y)) if weights is None else weights[used]
     centre, sets = np.median(predictor), y.risk_sets
     likelihood = PartialLikelihood(y, weights[None], ties)
-    moments = RiskSetMoments(likelihood, x[used].T, predictor - centre)
-    steps = np.vstack([np.ones_like(moments.total), 1 / moments.total, moments.means])
-    real = np.isfinite(sets.times)
-    sums = sets.so_far(totals(likelihood.slots, steps * moments.hazards, sets.size))[:, real]
-    return BaselineHazard(
-        sets.times[real], sets.strata[real], sums[0], centre + moments.shift, sums[1], sums[2:].T
-    )
+    moments = RiskSetMoments(likelihood, np.empty((0, len(y))), predictor - centre)
+    hazard, real = sets.so_far(likelihood.by_slot(moments.hazards))[0], np.isfinite(sets.times)
+    return BaselineHazard(sets.times[real], sets.strata[real], hazard[real], centre + moments.shift)
 
 
 def cumulative_hazard(
@@ -83,25 +70,6 @@ def resampled_risks(
         steps = likelihood.by_slot(likelihood.shares / likelihood.remaining(drawn * relative))
         risks[block] = -np.expm1(-sets.so_far(steps).take(places, axis=1) * relative)
     return risks
-
-
-def cumulative_hazard_error(
-    baseline: BaselineHazard,
-    predictor: Floats,
-    at: Floats,
-    x: Floats,
-    fit: RegressionFit,
-    strata: Codes | None = None,
-) -> Floats:
-    """Return the standard error of ``cumulative_hazard``, which is ``survfit``'s ``std.err``."""
-    covariance = np.where(np.outer(~fit.aliased, ~fit.aliased), fit.covariance, 0)
-    hazard, variance = np.append(baseline.hazard, 0), np.append(baseline.variance, 0)
-    drift = np.vstack([baseline.drift, np.zeros(x.shape[1])])
-    variances = np.empty((len(x), len(at)))
-    for j, place in enumerate(_places(baseline, at, strata, len(x)).T):
-        slopes = hazard[place, None] * x - drift[place]
-        variances[:, j] = variance[place] + (slopes @ covariance * slopes).sum(axis=1)
-    return np.sqrt(variances) * _relative_risk(baseline, predictor)[:, None]
 
 
 def absolute_risks(

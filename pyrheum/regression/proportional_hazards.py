@@ -19,7 +19,6 @@ class HazardsCheck:
 
     tests: AssumptionTests
     times: Floats
-    scaled_times: Floats  # The share that has had the event before, by Kaplan and Meier.
     effects: Floats  # Coefficients plus scaled Schoenfeld residuals: events by columns.
 
 
@@ -64,7 +63,7 @@ def check_proportional_hazards(
     effects = np.full((len(events), x.shape[1]), np.nan)
     effects[:, kept] = fit.coefficients[kept] + scaled
     tests = tests_by_term(score, covariance, kept, terms)
-    return HazardsCheck(tests, y.time[events], clock[sets.exit[events]], effects)
+    return HazardsCheck(tests, y.time[events], effects)
 
 
 def _share_before(y: EventTimes, times: Floats) -> Floats:

@@ -6,9 +6,6 @@ from pyrheum.core.arrays import Floats, Integers
 from pyrheum.stats.calibration_fits import CERTAINTY
 from pyrheum.stats.concordance import Pairs
 from pyrheum.stats.measured import Measured, RowSample, explained, mean_of
-from pyrheum.stats.risk_measures import risk_measures
-
-GRADE_MEASURES = ("c", "brier", "scaled_brier", "log_loss")
 
 
 def grade_measures(
@@ -18,7 +15,7 @@ def grade_measures(
     weights: Floats | None = None,
     patients: Integers | None = None,
 ) -> dict[str, Measured]:
-    """Return all of ``GRADE_MEASURES``.
+    """Return c, brier, scaled_brier and log_loss.
 
     C is the share of pairs with different levels that the expected code puts in order; for a
     proportional odds model it is rms's. The Brier score is summed over the levels.
@@ -53,17 +50,3 @@ def _expected(chances: Floats) -> Floats:
 
 def _squared_errors(codes: Integers, chances: Floats) -> Floats:
     return np.asarray(sum((own - (codes == level)) ** 2 for level, own in enumerate(chances.T)))
-
-
-def level_measures(
-    codes: Integers,
-    chances: Floats,
-    *,
-    weights: Floats | None = None,
-    patients: Integers | None = None,
-) -> list[dict[str, Measured]]:
-    """Return ``risk_measures``, and so the calibration, of each level against all the others."""
-    return [
-        risk_measures(codes == code, own, weights=weights, patients=patients)
-        for code, own in enumerate(chances.T)
-    ]

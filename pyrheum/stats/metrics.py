@@ -23,16 +23,6 @@ def metrics(events: Events, probabilities: Floats, cutoff: float = 0.5) -> dict[
     return {"auc": auc(events, probabilities), **rates, "brier": brier(events, probabilities)}
 
 
-def metric(name: str, events: Events, probabilities: Floats, cutoff: float = 0.5) -> float:
-    """Return one of ``METRICS``. Higher is better for all but the Brier score."""
-    if name == "auc":
-        return auc(events, probabilities)
-    if name == "brier":
-        return brier(events, probabilities)
-    one_of("metric", name, METRICS)
-    return table_metrics(*confusion_counts(events, at_least(probabilities, cutoff)))[name]
-
-
 def auc(events: Events, scores: Floats) -> float:
     """Return the chance that a case scores above a control; a tie counts half."""
     cases, controls = scores.compress(events), scores.compress(~events)

@@ -5,7 +5,6 @@ import numpy as np
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.stats.measured import Measured, RowSample, explained, mean_of, ratio_of
 
-NUMBER_MEASURES = ("r_squared", "rmse", "mae", "slope", "intercept")
 _ROUNDING = 1e-12  # Values whose spread is this share of their size are constant.
 
 
@@ -16,7 +15,7 @@ def number_measures(
     weights: Floats | None = None,
     patients: Integers | None = None,
 ) -> dict[str, Measured]:
-    """Return all of ``NUMBER_MEASURES``, with sandwich errors.
+    """Return r_squared, rmse, mae, slope and intercept, with sandwich errors.
 
     R² is one less the squared error over the variance, so it can be negative. The slope is that of
     ``lm(observed ~ predicted)``, and the intercept is the mean of observed less predicted.

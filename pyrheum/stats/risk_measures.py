@@ -11,21 +11,11 @@ from pyrheum.stats import ranks
 from pyrheum.stats.measured import Measured, RowSample, Sampling, explained, mean_of, ratio_of
 from pyrheum.stats.metrics import ratio
 
-RISK_MEASURES = (
-    "auc",
-    "slope",
-    "intercept",
-    "observed_to_expected",
-    "brier",
-    "scaled_brier",
-    "log_loss",
-)
-
 
 def risk_measures(
     events: Mask, risks: Floats, *, weights: Floats | None = None, patients: Integers | None = None
 ) -> dict[str, Measured]:
-    """Return all of ``RISK_MEASURES``. The intercept is calibration in the large."""
+    """Return every measure, by name. The intercept is calibration in the large."""
     return sampled_measures(events, risks, RowSample(weights, patients))
 
 
@@ -54,7 +44,7 @@ def sampled_measures(events: Mask, risks: Floats, sample: Sampling) -> dict[str,
 
 
 def risk_measure(name: str, events: Mask, risks: Floats, weights: Floats | None = None) -> float:
-    """Return the estimate of one of ``RISK_MEASURES``, without the work of the others."""
+    """Return the estimate of one of ``risk_measures``, without the work of the others."""
     if name == "auc":
         return _auc(events, risks, weights)[0]
     if name == "slope":

@@ -1,4 +1,4 @@
-"""Who is at risk at each time, and each row's influence on a cumulative incidence."""
+"""Who is at risk at each time, and the cumulative incidence with its variance."""
 
 from typing import NamedTuple
 
@@ -67,17 +67,6 @@ class RiskSets:
                     variance += times * left * gone[i] * gone[j]
         # Where every row has had the event, the terms cancel but for rounding error.
         return np.where(np.abs(incidence - 1) < 1e-12, 0, variance.clip(0))
-
-    def influence(self, rows: Mask, at: float) -> tuple[float, Floats]:
-        """Return the incidence at one time, and its derivative by each row's weight."""
-        place = int(self.times.searchsorted(at, "right")) - 1
-        if place < 0:
-            return 0.0, np.zeros(len(rows))
-        incidence, lost, entered, final = self._influences(rows)
-        parts = np.where(self.last <= place, final, entered - lost[:, [place]])
-        if self.first is not None:
-            parts[:, self.first > place] = 0
-        return float(incidence[place]), parts[0] + incidence[place] * parts[1]
 
     @property
     def _before(self) -> Floats:

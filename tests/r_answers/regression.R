@@ -91,8 +91,8 @@ cox_of <- function(ties, weighted, late, stratified) {
   described(fit,
     ties = ties, weighted = weighted, late = late, stratified = stratified,
     log_liks = fit$loglik, robust = unname(vcov(robust)), zph = unname(check$table),
-    scaled_times = sort(check$x), effects = if (!weighted && !stratified) unname(head(effects, 8)),
-    survival = t(sapply(curves, `[[`, "surv")), error = t(sapply(curves, `[[`, "std.err"))
+    effects = if (!weighted && !stratified) unname(head(effects, 8)),
+    survival = t(sapply(curves, `[[`, "surv"))
   )
 }
 cox <- unname(Map(cox_of,

@@ -4,7 +4,6 @@ import pytest
 
 from pyrheum.stats.intervals import normal_quantile
 from pyrheum.stats.kaplan_meier import aalen_johansen, kaplan_meier
-from pyrheum.stats.risk_sets import RiskSets
 from tests.r_answers import assert_agrees, r_answers
 
 R = r_answers("competing")
@@ -27,12 +26,3 @@ def test_kaplan_meier_equals_survfit(case):
     curve = kaplan_meier(TIME, CAUSE > 0, **LIMITS, **OPTIONS[case])
     for column, theirs in R[f"{case}_curve"].items():
         assert_agrees(curve[column][:-1], theirs[:-1], "kaplan_meier")
-
-
-def test_influence_is_the_derivative_by_each_weight():
-    def at_ten(weights):
-        return RiskSets(TIME, CAUSE, weights, ENTRY).influence(CAUSE == 1, 10)
-
-    estimate, influence = at_ten(WEIGHT)
-    nudged = [at_ten(WEIGHT + step)[0] for step in 1e-6 * np.eye(len(TIME))]
-    np.testing.assert_allclose((np.array(nudged) - estimate) / 1e-6, influence, atol=1e-8)

@@ -6,14 +6,14 @@ from scipy.special import expit
 
 import pyrheum as rh
 from pyrheum.stats.concordance import Pairs
-from pyrheum.stats.grade_measures import grade_measures, level_measures
+from pyrheum.stats.grade_measures import grade_measure, grade_measures
 from pyrheum.stats.horizon import Horizon
 from pyrheum.stats.measured import Measured, measure_table
 from pyrheum.stats.meta_analysis import random_effects
 from pyrheum.stats.net_benefit import net_benefit, suited_thresholds
 from pyrheum.stats.number_measures import number_measures
 from pyrheum.stats.risk_figures import draw_settings
-from pyrheum.stats.risk_measures import RISK_MEASURES, risk_measure, risk_measures
+from pyrheum.stats.risk_measures import risk_measure, risk_measures
 from pyrheum.stats.smooth_curve import smooth_curve
 from tests.r_answers import assert_agrees, r_answers
 
@@ -40,7 +40,7 @@ def test_risk_measures_equal_r_and_their_definitions():
     assert found["scaled_brier"].estimate == pytest.approx(
         1 - R["validated"]["brier"] / EVENT.var()
     )
-    for name in RISK_MEASURES:
+    for name in found:
         assert risk_measure(name, EVENT, RISK) == pytest.approx(found[name].estimate)
 
 
@@ -126,7 +126,10 @@ def test_measures_of_a_number_and_of_grades():
     heights = np.interp(R["smooth"]["x"], curve["predicted"], curve["observed"])
     assert_agrees(heights, R["smooth"]["y"], "performance")
     chances = np.array(R["chances"])
-    graded, levels = grade_measures(D["grade"], chances), level_measures(D["grade"], chances)
+    graded = grade_measures(D["grade"], chances)
+    levels = [risk_measures(D["grade"] == code, own) for code, own in enumerate(chances.T)]
+    for name in "c", "brier":
+        assert grade_measure(name, D["grade"], chances) == pytest.approx(graded[name].estimate)
     assert_agrees(graded["c"][:2], R["grade_c"], "performance")
     assert graded["brier"].estimate == pytest.approx(sum(x["brier"].estimate for x in levels))
 

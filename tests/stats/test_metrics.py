@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import pyrheum as rh
 from pyrheum.stats.bootstrap import bootstrap_metrics
-from pyrheum.stats.metrics import METRICS, auc, best_cutoff, metric, metrics
+from pyrheum.stats.metrics import auc, best_cutoff, metrics
 from tests.r_answers import assert_agrees, r_answers
 
 risks = st.lists(st.integers(0, 8).map(lambda votes: votes / 8), min_size=1, max_size=10)
@@ -15,7 +15,6 @@ def test_all_metrics_are_as_in_r(pima):
     fold = pima["event"].to_numpy(), pima["votes"].to_numpy(), 0.375
     together = metrics(*fold)
     assert_agrees(list(together.values()), r_answers("calibration")["metrics"], "roc")
-    assert {name: metric(name, *fold) for name in METRICS} == together
 
 
 @given(risks, risks, st.sampled_from(["youden", "topleft"]))
@@ -38,11 +37,6 @@ def test_a_fold_with_one_outcome_has_no_auc():
     undefined = [name for name, value in metrics(*fold).items() if np.isnan(value)]
     assert undefined == ["auc", "sensitivity", "mcc"]
     assert np.isnan(best_cutoff(*fold))
-
-
-def test_an_unknown_metric_is_named():
-    with pytest.raises(rh.DataError, match="metric must be one of 'auc'"):
-        metric("recall", np.array([True]), np.array([0.5]))
 
 
 @pytest.mark.parametrize(("risk", "cutoff"), [(0.3, 0.1 + 0.2), (1 - 0.9, 0.1), (0.3, 0.3)])

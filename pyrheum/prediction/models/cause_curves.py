@@ -21,11 +21,6 @@ class CauseCurve(NamedTuple):
     baseline: BaselineHazard
 
     @classmethod
-    def of(cls, slopes: Floats, times: Floats, strata: Rows, hazard: Floats, centre: float) -> Self:
-        """Keep a cumulative hazard without what its standard error would need."""
-        return cls(slopes, BaselineHazard(times, strata, hazard, centre, hazard[:0], hazard[:0]))
-
-    @classmethod
     def averaged(cls, curves: Sequence[Self], means: Floats) -> Self:
         """Pool the fits to several imputations, at the hazard of a patient with these ``means``."""
         first, slopes = curves[0].baseline, np.mean([each.slopes for each in curves], axis=0)
@@ -43,7 +38,9 @@ class CauseCurve(NamedTuple):
         """Keep each stratum's hazard by one time, which shows nobody's own time."""
         strata, centre = np.arange(n_strata), self.baseline.centre
         hazard = cumulative_hazard(self.baseline, np.full(n_strata, centre), np.array([at]), strata)
-        return self.of(self.slopes, np.full(n_strata, at), strata, hazard[:, 0], centre)
+        return self._replace(
+            baseline=BaselineHazard(np.full(n_strata, at), strata, hazard[:, 0], centre)
+        )
 
     def encode(self) -> dict[str, Any]:
         """Return the entries of a model file."""
@@ -59,7 +56,7 @@ class CauseCurve(NamedTuple):
         in_order = np.where(np.diff(strata) == 0, rising, np.diff(strata) > 0)
         entries.require(in_order.all() and (hazard >= 0).all(), "baseline hazard")
         slopes = entries.numbers(stored, "slopes", n_terms)
-        return cls.of(slopes, times, strata, hazard, entries.number(stored, "centre"))
+        return cls(slopes, BaselineHazard(times, strata, hazard, entries.number(stored, "centre")))
 
 
 def risks_by(

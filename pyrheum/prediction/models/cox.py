@@ -84,16 +84,13 @@ class CoxAdapter(KernelAdapter):
                 fit.unsound_ |= not other.sound
 
     def _curve(self, training: TrainingSet, cause: int, slopes: Floats) -> CauseCurve:
-        # The terms go in as an offset, since the curve's standard error is not kept.
         found = baseline_hazard(
-            training.x[:, :0],
             self.outcome.response(training.y, training.strata, cause),
-            slopes[:0],
+            predictor_of(training.x, slopes, training.offset),
             weights=training.weights,
-            offset=predictor_of(training.x, slopes, training.offset),
             ties="efron" if self.has_tests else "breslow",  # Breslow's are glmnet's.
         )
-        return CauseCurve.of(slopes, found.times, found.strata, found.hazard, found.centre)
+        return CauseCurve(slopes, found)
 
     def with_slopes(self, slopes: Floats, training: TrainingSet) -> Self:
         self._refuse_competing()
