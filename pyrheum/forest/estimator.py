@@ -165,7 +165,8 @@ class RandomForest(Classifier):
         if self.block_size is None:
             grown = grow(data, rules, ntree, random.state)
         else:
-            grown = grow_in_blocks(data, rules, ntree, self.block_size, random, self.n_jobs)
+            size = whole_number("block_size", self.block_size)
+            grown = grow_in_blocks(data, rules, ntree, size, random, self.n_jobs)
         if resorted:
             grown, classes, codes = grown.reordered(order), classes[order], order.argsort()[codes]
         self.restore(predictors, classes, grown.trees, grown.gini, grown.accuracy, grown.errors)

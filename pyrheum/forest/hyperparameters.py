@@ -21,8 +21,6 @@ def rules_for(options: Mapping[str, Any], y: Indices, classes: list[Any], p: int
     """Check the options against the data."""
     for flag in ("replace", "importance"):
         one_of(flag, options[flag], [True, False])
-    if options["block_size"] is not None:
-        whole_number("block_size", options["block_size"])
     check_n_jobs(options["n_jobs"])
     n, replace = len(y), bool(options["replace"])
     frequencies = np.bincount(y)

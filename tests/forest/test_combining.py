@@ -72,3 +72,8 @@ def test_a_model_file_keeps_the_blocks_but_not_the_cores(tmp_path):
 def test_bad_options_are_refused(option, value):
     with pytest.raises(rh.DataError, match=f"{option} must be"):
         rh.RandomForest(**{option: value}).fit(X, y)
+
+
+def test_a_block_size_may_be_a_whole_float():
+    votes = [rh.RandomForest(ntree=6, block_size=size).fit(X, y).oob_votes_ for size in (4, 4.0)]
+    np.testing.assert_array_equal(*votes)
