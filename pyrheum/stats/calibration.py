@@ -19,9 +19,7 @@ from pyrheum.regression.wald import wald_limits
 from pyrheum.stats import calibration_fits as fits
 from pyrheum.stats import intervals, metrics, score_figures
 from pyrheum.stats.calibration_verdict import CALIBRATION_STEP, calibration_verdict
-from pyrheum.stats.measure_words import (
-    measure_headings,
-)
+from pyrheum.stats.measure_words import measure_headings, places_for
 from pyrheum.stats.measured import Measured, RowSample
 from pyrheum.stats.metrics import ratio
 from pyrheum.stats.ranks import Counts
@@ -275,15 +273,18 @@ class Calibration(Result):
 
     def headings(self) -> Mapping[str, Heading]:
         gap = "the integrated calibration index, the mean gap between a risk and the curve"
+        n, n_events = self.measures.loc[0, ["n", "n_events"]]
+        places = places_for(n_events / n, 1)
         return measure_headings(["slope", "intercept", "observed_to_expected", "brier"]) | {
-            "ici": Heading("ICI", gap, decimals(3)),
+            "ici": Heading("ICI", gap, decimals(places + 2)),
             "bin": Heading("Band"),
-            "predicted": Heading("Mean predicted risk", written=percent(1)),
-            "observed": Heading("Observed", written=percent(1)),
+            "predicted": Heading("Mean predicted risk", written=percent(places)),
+            "observed": Heading("Observed", written=percent(places)),
         }
 
     def methods(self) -> list[Step]:
-        return [CALIBRATION_STEP]
+        grouped = Step("Intervals of calibration allowed for several rows from one patient.")
+        return [CALIBRATION_STEP, grouped] if self.settings["grouped"] else [CALIBRATION_STEP]
 
     def notes(self) -> list[str]:
         notes = super().notes()

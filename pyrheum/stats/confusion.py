@@ -12,11 +12,8 @@ from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
-from pyrheum.core.headings import Heading
-from pyrheum.core.prose import (
-    interval_name,
-    percent_text,
-)
+from pyrheum.core.headings import Heading, percent
+from pyrheum.core.prose import interval_name
 from pyrheum.core.references import WILSON_1927
 from pyrheum.core.result import Result
 from pyrheum.data.levels import distinct_values, plain_level, positions_among
@@ -27,10 +24,12 @@ from pyrheum.stats.measure_words import (
     measure_headings,
     measure_name,
     measure_rows,
+    places_for,
 )
 from pyrheum.stats.metrics import ratio
 from pyrheum.stats.scored_rows import EventWords, ScoredRows, as_scores, name_of, scored_rows
 
+_NEAR_END = 0.02  # Closer than this to 0 or 1, a whole percentage says too little.
 _INTERVALS = {"wilson": intervals.wilson, "exact": intervals.clopper_pearson}
 
 
@@ -192,13 +191,20 @@ class Confusion(Result):
         return f"Confusion table for {self.words.name}{at}"
 
     def answer(self) -> Answer:
-        limits, level = self._limits(), self.settings["level"]
-        details = [
-            f"The {measure_name(name)} is {percent_text(estimate)} ({interval_name(level)} "
-            f"{' to '.join(map(percent_text, limits[name]))})."
-            for name in ("sensitivity", "specificity", "ppv", "npv")
-            if not np.isnan(estimate := getattr(self, name))
-        ]
+        limits, estimates = self._limits(), self._estimates()
+        interval, stated = interval_name(self.settings["level"]), self.settings["prevalence"]
+        details = []
+        for name in "sensitivity", "specificity", "ppv", "npv":
+            opening, key = "The", name
+            if stated is not None and name in ("ppv", "npv"):
+                opening, key = f"At a prevalence of {100 * stated:g}%, the", f"{name}_at_prevalence"
+            if not np.isnan(share := estimates[key]):
+                nearest = min(share, 1 - share)
+                written = percent(places_for(nearest, 1) if 0 < nearest < _NEAR_END else 0)
+                details.append(
+                    f"{opening} {measure_name(name)} is {written(share)} ({interval} "
+                    f"{' to '.join(map(written, limits[key]))})."
+                )
         return Answer(
             f'It finds {self.tp:,} of the {self.tp + self.fn:,} with "{self.words.name}", and '
             f"clears {self.tn:,} of the {self.tn + self.fp:,} without.",
@@ -234,6 +240,9 @@ class Confusion(Result):
                 f", chosen in the same rows by {CUTOFF_WORDS[rule]}," if self._optimistic else ""
             )
             steps = [Step(f"A score of {self.cutoff:g} or more{chosen} counted as positive.")]
+        if (stated := self.settings["prevalence"]) is not None:
+            sentence = f"Predictive values were also found for a prevalence of {stated:g}"
+            steps.append(Step(f"{sentence}, with intervals on the logit scale."))
         if self.settings["method"] == "wilson":
             return [*steps, Step("Proportions had Wilson's intervals.", [WILSON_1927])]
         return [*steps, Step("Proportions had exact binomial intervals.")]

@@ -13,12 +13,10 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, decimals, percent
-from pyrheum.core.prose import (
-    percent_text,
-)
 from pyrheum.core.references import VICKERS_2006
 from pyrheum.core.result import Result
 from pyrheum.stats import score_figures
+from pyrheum.stats.measure_words import places_for
 from pyrheum.stats.net_benefit import net_benefit, suited_thresholds
 from pyrheum.stats.scored_rows import by_model, rising_proportions, scored_rows, stacked
 
@@ -151,8 +149,8 @@ class DecisionCurve(Result):
         if (clarity := gain / np.sqrt(variance)).max() < _CLEAR:
             return None
         runs = np.cumsum(gain <= 0)
-        ahead = thresholds[(runs == runs[clarity.argmax()]) & (gain > 0)]
-        return gain.max(), ahead[0], ahead[-1]
+        ahead = (runs == runs[clarity.argmax()]) & (gain > 0)
+        return gain[ahead].max(), thresholds[ahead][0], thresholds[ahead][-1]
 
     def answer(self) -> Answer:
         models = self.table.groupby("model", sort=False)
@@ -163,9 +161,10 @@ class DecisionCurve(Result):
             )
         name = max(useful, key=lambda each: useful[each][0])
         gain, *ends = useful[name]
-        low, high = (percent_text(end, int(end < 0.01)) for end in ends)
+        low, high = (f"{100 * end:.4g}%" for end in ends)
         where = f"at thresholds from {low} to {high}" if low != high else f"at a threshold of {low}"
-        worth = f"At best that is worth {100 * gain:.1f} more true positives in 100 patients."
+        n = 10 ** (1 + places_for(gain, 1))
+        worth = f"At best that is worth {n * gain:.1f} more true positives in {n:,} patients."
         conclusion = f"Acting on the risks ({name}) beats treating all or none, {where}."
         return Answer(conclusion, details=[worth])
 
@@ -181,11 +180,11 @@ class DecisionCurve(Result):
         return {caption: shared.join(models).round(12)}
 
     def headings(self) -> Mapping[str, Heading]:
-        return {
-            f"model {x}": Heading(name, written=decimals(3)) for x, name in self.names.items()
-        } | {
-            "threshold": Heading("Threshold", "the risk at which one would treat", percent(1)),
-            "treat_all": Heading("Treat all", written=decimals(3)),
+        places = places_for(self.prevalence, 1)
+        benefit = decimals(places + 2)
+        return {f"model {x}": Heading(name, written=benefit) for x, name in self.names.items()} | {
+            "threshold": Heading("Threshold", "the risk at which one would treat", percent(places)),
+            "treat_all": Heading("Treat all", written=benefit),
         }
 
     def methods(self) -> list[Step]:

@@ -1,11 +1,12 @@
 """Measures of performance as a clinician reads them: their names, their key, and plain words."""
 
 from collections.abc import Iterable, Mapping
-from math import isnan
+from math import ceil, isfinite, isnan, log10
 from typing import Any
 
 import pandas as pd
 
+from pyrheum.core.arrays import Floats
 from pyrheum.core.headings import Heading
 from pyrheum.core.prose import capitalised, estimate_text, number_text, percent_text
 
@@ -33,6 +34,7 @@ _MEASURES = {
     "intercept": ("calibration intercept", "ideally 0, and over 0 if predictions are too low"),
     "observed_to_expected": ("observed over expected", "ideally 1, and over 1 if risks are low"),
 }
+_MOST_PLACES = 5  # Of a percentage: one patient in ten million.
 CUTOFF_WORDS = {
     "youden": "Youden's index",
     "topleft": "the least distance to the ROC curve's top left",
@@ -52,6 +54,20 @@ def measure_text(value: float) -> str:
 def change_text(value: float) -> str:
     """Write a change in a measure, which is often too small for two places."""
     return number_text(value, 3) if abs(value) < 1 else measure_text(value)
+
+
+def places_for(share: float, least: int) -> int:
+    """Return the decimal places that show two figures of a percentage, if ``least`` do not."""
+    return min(max(ceil(1 - log10(100 * share)), least), _MOST_PLACES) if share > 0 else least
+
+
+def cutoff_text(cutoff: float, scores: Floats) -> str:
+    """Write a cutoff to three figures, or to as many as divide the sorted scores as it does."""
+    if not isfinite(cutoff):
+        return number_text(cutoff)
+    rounded = (float(f"{cutoff:.{figures}g}") for figures in range(3, 18))
+    shown = next(x for x in rounded if scores.searchsorted(x) == scores.searchsorted(cutoff))
+    return f"{shown:z,}".removesuffix(".0")
 
 
 def with_interval(row: Any, level: float) -> str:

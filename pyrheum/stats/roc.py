@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,19 +14,13 @@ from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.errors import DataError, warn
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading
-from pyrheum.core.prose import (
-    estimate_text,
-)
+from pyrheum.core.prose import estimate_text
 from pyrheum.core.references import DELONG_1988, YOUDEN_1950
 from pyrheum.core.result import Result
 from pyrheum.stats import intervals, metrics, ranks, score_figures
 from pyrheum.stats.areas import Area, bootstrap_areas
 from pyrheum.stats.confusion import Confusion, confusion
-from pyrheum.stats.measure_words import (
-    COUNTS,
-    measure_headings,
-    plain_performance,
-)
+from pyrheum.stats.measure_words import COUNTS, cutoff_text, measure_headings, plain_performance
 from pyrheum.stats.scored_rows import EventWords, as_scores, name_of, scored_rows
 
 if TYPE_CHECKING:
@@ -280,11 +274,9 @@ class RocCurve(Result):
         (low, high), cautions = self._delong_limits(0.95), self._doubts()
         if low <= 0.5 <= high:
             cautions.insert(0, "The interval includes 0.5, so it may be no better than chance.")
-        if (fewest := min(self.n_cases, self.n_controls)) < _FEWEST:
-            cautions.append(f"With only {fewest} of one outcome, the interval may be too narrow.")
         return Answer(
             f'For "{self.words.name}", {self.label} has AUC {estimate_text(self.auc, low, high)}.',
-            cautions,
+            cautions + too_few(self),
             plain_performance({"auc": self.auc}, "score"),
         )
 
@@ -300,9 +292,12 @@ class RocCurve(Result):
         }
 
     def headings(self) -> Mapping[str, Heading]:
+        scores = self.counts.scores
         return measure_headings(_AT_CUTOFF) | {
             "estimate": measure_headings(["auc"])["auc"],
-            "cutoff": COUNTS["cutoff"],
+            "cutoff": Heading(
+                "Cutoff", COUNTS["cutoff"].meaning, partial(cutoff_text, scores=scores)
+            ),
             "n_cases": Heading("With the outcome"),
             "n_controls": Heading("Without"),
         }
@@ -349,6 +344,13 @@ class RocCurve(Result):
                 "tn": tn,
             }
         )
+
+
+def too_few(*curves: RocCurve) -> list[str]:
+    """Caution against an interval that rests on a handful of cases or controls."""
+    fewest = min(min(curve.n_cases, curve.n_controls) for curve in curves)
+    caution = f"With only {fewest} of one outcome, the interval may be too narrow."
+    return [caution] if fewest < _FEWEST else []
 
 
 _NO_WIDTH = (

@@ -12,15 +12,12 @@ from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.errors import DataError, FitError, quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, decimals
-from pyrheum.core.prose import (
-    estimate_text,
-    p_text,
-)
+from pyrheum.core.prose import estimate_text, p_text
 from pyrheum.core.references import DELONG_1988
 from pyrheum.core.result import Result
 from pyrheum.stats import ranks, score_figures
 from pyrheum.stats.areas import Area, bootstrap_areas
-from pyrheum.stats.roc import RocCurve, roc
+from pyrheum.stats.roc import RocCurve, roc, too_few
 
 if TYPE_CHECKING:
     from pyrheum.core.random import Seed
@@ -288,7 +285,8 @@ class RocTest(Result):
 
     @property
     def _labels(self) -> list[str]:
-        return [*(curve.label for curve in self.curves), "chance"][:2]
+        first, second, *_ = *(curve.label for curve in self.curves), "chance"
+        return ["the first curve", "the second curve"] if first == second else [first, second]
 
     def headline(self) -> str:
         return f"{self._test} of the {self._area} of {' against '.join(self._labels)}"
@@ -304,7 +302,8 @@ class RocTest(Result):
         other = f"that of {second}" if len(self.curves) > 1 else second
         return Answer(
             f"The {self._area} of {first} {verdict} {other}: {areas} ({p_text(self.p_value)}).",
-            details=[f"The difference is {estimate_text(self.estimate, *self.ci(), level, 3)}."],
+            too_few(*self.curves),
+            [f"The difference is {estimate_text(self.estimate, *self.ci(), level, 3)}."],
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -316,7 +315,8 @@ class RocTest(Result):
 
     def methods(self) -> list[Step]:
         settings, method = self.settings, self.settings["method"]
-        sentence = f"The {self._area} of {' was compared with '.join(self._labels)}"
+        against = " was compared with that of " if len(self.curves) > 1 else " was compared with "
+        sentence = f"The {self._area} of {against.join(self._labels)}"
         for axis in "specificity", "sensitivity":
             if settings[axis] is not None:
                 sentence += ", over a {} of {:g} to {:g}".format(axis, *sorted(settings[axis]))
@@ -326,6 +326,7 @@ class RocTest(Result):
         if method == "bootstrap":
             sentence += f" of {settings['times']:,} samples (random seed {self.seed})"
         sentence += "" if settings["alternative"] == "two_sided" else ", one-sided"
+        sentence += ", with DeLong's interval" if method == "mann_whitney" else ""
         return [Step(f"{sentence}.", [] if method == "bootstrap" else [DELONG_1988])]
 
     def notes(self) -> list[str]:

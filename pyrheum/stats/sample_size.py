@@ -12,10 +12,7 @@ import pandas as pd
 from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.arguments import one_of, proportion, whole_number
 from pyrheum.core.errors import DataError, counted, quoted
-from pyrheum.core.prose import (
-    capitalised,
-    joined,
-)
+from pyrheum.core.prose import capitalised, joined
 from pyrheum.core.random import Seed
 from pyrheum.core.references import ARCHER_2021, RILEY_2020, RILEY_2021
 from pyrheum.core.result import Result
@@ -23,16 +20,13 @@ from pyrheum.data.numbers import as_numbers
 from pyrheum.stats import patients_needed as needed
 from pyrheum.stats import validation_size
 from pyrheum.stats.calibration_fits import log_odds
-from pyrheum.stats.measure_words import (
-    measure_name,
-)
 
 _AIMS = {
     "shrinkage": "coefficients need a shrinkage factor of no less than {shrinkage:g}",
     "optimism": f"the apparent R² flatters by no more than {needed.OPTIMISM}",
     "overall_risk": f"the overall risk is known to within {needed.RISK_MARGIN}",
     "residual_sd": "the residual SD is known to within 10%",
-    "mean": "the mean takes pmsampsize's step towards precision",
+    "mean": "pmsampsize's one more patient is added, since the mean is imprecise",
 }
 # For each purpose and outcome: the inputs that it needs, one of, and may take.
 _INPUTS = {
@@ -50,11 +44,18 @@ _GIVEN = {
     "follow_up": "a mean follow-up of {:g}",
     "mean": "a mean of {:g}",
     "sd": "an SD of {:g}",
-    "r_squared": "an expected R² of {:g}",
+    "r_squared": "an expected {kind}R² of {:g}",
     "nagelkerke": "an expected Nagelkerke R² of {:g}",
     "auc": "an expected AUC of {:g}",
     "threshold": "a risk threshold of {:g}",
     "shrinkage": "a shrinkage factor of at least {:g}",
+}
+_INTERVAL_OF = {
+    "observed_to_expected": "observed over expected events",
+    "slope": "the calibration slope",
+    "auc": "the AUC",
+    "net_benefit": "net benefit over the prevalence",
+    "r_squared": "R²",
 }
 _PROPORTIONS = ("prevalence", "r_squared", "nagelkerke", "auc", "threshold")
 
@@ -247,15 +248,18 @@ def _for_validation(outcome: str, given: dict[str, Any]) -> "SampleSize":
     for name, width in given.get("widths", {}).items():
         one_of("A key of widths", name, widths)
         widths[name] = _number(f"The width of {name}", width, 0)
+    sample = _log_odds(given.pop("risks")) if "risks" in given else None
     if binary:
-        sample = _log_odds(given.pop("risks")) if "risks" in given else None
         needs = validation_size.to_validate_risks(
             given["prevalence"], given["auc"], widths, sample, given.get("threshold")
         )
     else:
         needs = validation_size.to_validate_numbers(given["r_squared"], widths)
-    aims = _AIMS | {name: f"its 95% interval is {width:g} wide" for name, width in widths.items()}
+    aims = _AIMS | {
+        x: f"the 95% interval of {_INTERVAL_OF[x]} is {widths[x]:g} wide" for x in widths
+    }
     remarks = ["This takes the model to be well calibrated in the new patients."]
+    given["sample_of_risks"] = sample is not None
     share, r_squared = given.get("prevalence"), given.get("r_squared")
     return _result("validation", outcome, given, needs, aims, share, r_squared, remarks)
 
@@ -317,41 +321,43 @@ class SampleSize(Result):
         return pd.DataFrame([{key: getattr(self, key) for key in ("n", "n_events", "r_squared")}])
 
     def headline(self) -> str:
-        return (
-            f"Sample size for {self.settings['purpose']}, with a {self.settings['outcome']} outcome"
-        )
+        outcome = self.settings["outcome"].replace(" ", "-")
+        return f"Sample size for {self.settings['purpose']}, with a {outcome} outcome"
 
     def answer(self) -> Answer:
         job = "Validating the model"
         if self.settings["purpose"] == "development":
             job = f"Developing a model with {counted(self.settings['parameters'], 'parameter')}"
         events = "" if self.n_events is None else f", with {counted(self.n_events, 'event')}"
-        aims = self._aims()
+        reasons = self.criteria[self.criteria["criterion"] != "mean"]  # That adds one patient.
         return Answer(
             f"{job} takes at least {self.n:,} patients{events}.",
-            details=[f"That many are needed so that {aims[self.criteria['n'].idxmax()]}."],
+            details=[f"That many are needed so that {reasons['aim'][reasons['n'].idxmax()]}."],
         )
 
-    def _aims(self) -> list[str]:
-        return [
-            aim.replace("its ", f"the {measure_name(name)}'s ", 1)
-            if aim.startswith("its ")
-            else aim
-            for name, aim in zip(self.criteria["criterion"], self.criteria["aim"], strict=True)
-        ]
-
     def tables(self) -> dict[str, pd.DataFrame]:
-        aims, n = list(map(capitalised, self._aims())), self.criteria["n"]
+        aims, n = list(map(capitalised, self.criteria["aim"])), self.criteria["n"]
         table = pd.DataFrame({"So that": aims, "n_patients": n, "chosen": n == self.n})
         return {"Patients needed by each criterion": table}
 
     def methods(self) -> list[Step]:
         settings = self.settings
-        given = [words.format(settings[name]) for name, words in _GIVEN.items() if name in settings]
-        sources = [RILEY_2020]
-        if settings["purpose"] == "validation":
-            sources = [RILEY_2021 if settings["outcome"] == "binary" else ARCHER_2021]
-        sentence = f"The sample size for {settings['purpose']} was calculated for {joined(given)}."
+        kind = "" if settings["outcome"] == "continuous" else "Cox-Snell "
+        given = [
+            _GIVEN[name].format(settings[name], kind=kind) for name in _GIVEN if name in settings
+        ]
+        sentence = f"The sample size for {settings['purpose']} was calculated for {joined(given)}"
+        if settings["purpose"] == "development":
+            if "seed" in settings:
+                sentence += (
+                    f"; a simulation turned the AUC into a Cox-Snell R² of {self.r_squared:g}"
+                )
+                sentence += f" (random seed {self.seed})"
+            return [Step(f"{sentence}.", [RILEY_2020])]
+        if settings["sample_of_risks"]:
+            sentence += ", from a sample of the model's risks"
+        sentence += f", so that {joined(self.criteria['aim'])}."
+        sources = [RILEY_2021 if settings["outcome"] == "binary" else ARCHER_2021]
         return [Step(sentence, sources)]
 
     def topics(self) -> set[Topic]:

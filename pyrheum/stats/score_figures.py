@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyrheum.core.figures import Plot
-from pyrheum.core.prose import (
-    p_text,
-)
+from pyrheum.core.prose import p_text
 from pyrheum.stats.figure_labels import wrapped
+from pyrheum.stats.measure_words import cutoff_text
 from pyrheum.stats.risk_figures import (
     REFERENCE,
     draw_calibration,
@@ -47,7 +46,7 @@ def roc_curve(
         point = (1 - table.specificity, table.sensitivity)
         ax.plot(*point, "o", color=drawn.get_color())
         ax.annotate(
-            f"\N{GREATER-THAN OR EQUAL TO} {table.cutoff:.3g}",
+            f"\N{GREATER-THAN OR EQUAL TO} {cutoff_text(table.cutoff, curve.counts.scores)}",
             point,
             xytext=(6, -11),
             textcoords="offset points",
