@@ -37,22 +37,32 @@ html_static_path, html_css_files = ["static"], ["site.css"]
 _RESULTS = [name for name in rh.__all__ if rh.Result in getattr(getattr(rh, name), "__mro__", ())]
 # What scikit-learn generates, and what only pyrheum's other modules call.
 _INTERNAL = re.compile(
-    r"set_\w+_request|require_\w+|of|fitted|cautions|doubts|disclosures|without_rows|each_curve"
-    r"|event_name|heights|label|headings|displayed|methods|topics"
+    r"set_\w+_request|require_\w+|of|fitted|cautions|doubts|without_rows|each_curve|event_name"
+    r"|heights|label|em|statistics|measure|patients|headings|displayed|methods|topics"
 )
 
 
 def _list_results(app, name, source):
-    """Document every exported result, with what it inherits from classes that have no entry."""
+    """Document every exported result."""
     if name == "docs/api/results":
-        for result in _RESULTS:
-            if result != "Result":
-                others = ", ".join(other for other in _RESULTS if other != result)
-                source[0] += (
-                    f"\n.. autoclass:: pyrheum.{result}()\n   :members:\n"
-                    f"   :inherited-members: {others}\n"
-                    "   :exclude-members: answer, headline, notes, parts, plots, tables\n"
-                )
+        source[0] += "".join(_result_entry(result) for result in _RESULTS if result != "Result")
+
+
+def _result_entry(name):
+    """Give a result its own members, and those that no exported parent shows already."""
+    result = getattr(rh, name)
+    parent = next(base for base in result.__mro__[1:] if base.__name__ in _RESULTS)
+    shown = set() if parent is rh.Result else set(dir(parent)) - set(vars(result))
+    common = {"answer", "headline", "notes", "parts", "plot", "plots", "tables"}
+    entry = f"""
+.. autoclass:: pyrheum.{name}()
+   :members:
+   :inherited-members: Result
+   :exclude-members: {", ".join(sorted(shown | common))}
+"""
+    if shown:
+        entry += f"\n   It also has all that :class:`~pyrheum.{parent.__name__}` has.\n"
+    return entry
 
 
 def _add_contents(app, name, source):

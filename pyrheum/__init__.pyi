@@ -48,6 +48,7 @@ from .prediction import BinaryEvaluation as BinaryEvaluation
 from .prediction import ByGroup as ByGroup
 from .prediction import CalibrationCurves as CalibrationCurves
 from .prediction import Evaluation as Evaluation
+from .prediction import Findings as Findings
 from .prediction import Firth as Firth
 from .prediction import FittedModel as FittedModel
 from .prediction import Importance as Importance
@@ -55,7 +56,9 @@ from .prediction import Lasso as Lasso
 from .prediction import LearningCurve as LearningCurve
 from .prediction import Logistic as Logistic
 from .prediction import MissingSensitivity as MissingSensitivity
+from .prediction import Optimism as Optimism
 from .prediction import PartialDependence as PartialDependence
+from .prediction import Points as Points
 from .prediction import PooledCalibration as PooledCalibration
 from .prediction import PooledDecisionCurve as PooledDecisionCurve
 from .prediction import Reduced as Reduced
