@@ -30,7 +30,7 @@ def examined(log_odds):
 
 joints = examined(ease + 1.5 * severity)
 usual = rh.lca(joints, k=range(1, 7))
-print(usual.headline(), usual.answer().conclusion, sep="\n")
+print(usual.answer())
 usual.plot("profiles").figure.savefig("profiles.png")
 usual.plot("slices").figure.savefig("slices.png")
 
@@ -42,10 +42,8 @@ usual.plot("slices").figure.savefig("slices.png")
 found = rh.subgroups(joints)
 print(found)
 found.classes.plot("severity").figure.savefig("continuum.png")
-print(
-    "Correlation with the truth:",
-    found.classes.severity.corrwith(pd.Series(severity[:, 0])).iloc[0].round(2),
-)
+agreement = np.corrcoef(found.classes.severity.iloc[:, 0], severity[:, 0])[0, 1]
+print(f"Correlation with the true severity: {agreement:.2f}")
 
 # %% [markdown]
 # ## True patterns
@@ -61,9 +59,8 @@ print(pd.crosstab(pattern, rh.lca(joints, k=3).labels))
 
 # %%
 found = rh.subgroups(joints)
-print(found.answer().conclusion, found.headline(), sep="\n")
+print(found.answer())
 print(pd.crosstab(pattern, found.classes.labels))
-print(found.classes.differences.query("domain == 'overall'").round(2).to_string(index=False))
 found.classes.plot("domains").figure.savefig("domains.png")
 found.plot().figure.savefig("rivals.png")
 found.classes.plot("heatmap").figure.savefig("patterns.png")
@@ -83,15 +80,17 @@ found.classes.plot("heatmap").figure.savefig("patterns.png")
 first = data("survival", "pbcseq").groupby("id").head(1)
 labs = ["bili", "chol", "albumin", "alk.phos", "ast", "platelet", "protime"]
 items = first[["id", "ascites", "hepato", "spiders", "edema", "stage", *labs]]
+words = ["Patient", "Ascites", "Large liver", "Spider naevi", "Oedema", "Stage", "Bilirubin"]
+words += ["Cholesterol", "Albumin", "Alkaline phosphatase", "AST", "Platelets", "Prothrombin time"]
+items = rh.declare(items, labels=dict(zip(items, words, strict=True)))
 
 found = rh.subgroups(items, id="id", continuous=labs)
 print(found)
-print(found.classes.tables()["Domains"].to_string(index=False))
 found.classes.plot("severity").figure.savefig("liver.png")
-rh.report(found, path="liver.html")
+rh.report(found, path="liver.html", title="Primary biliary cholangitis")
 
 # %% [markdown]
-# The names give no domains, so these come from the correlations. Read the size of the win as well
-# as the verdict: severity explains hundreds of BIC points here, and classes add or lose a few tens
-# at most. A result that close needs a second cohort.
+# The names give no domains, so they come from the correlations. Read the size of the win as well
+# as the verdict: severity explains hundreds of BIC points here, and classes add a few tens. Such a
+# result needs a second cohort. `liver.html` has all the evidence, and the methods for a paper.
 # [The manual](../docs/subgroups.md#where-it-fails) says where the verdict itself can be wrong.

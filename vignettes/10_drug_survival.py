@@ -43,6 +43,8 @@ courses = pd.DataFrame(
         "advanced": trial.stage,
     }
 )
+labels = {"failed": "Failure", "drug": "Drug", "bilirubin": "Bilirubin (mg/dL)"}
+courses = rh.declare(courses, labels=labels | {"advanced": "Advanced stage"})
 print(courses.reason.value_counts())
 
 # %% [markdown]
@@ -54,13 +56,12 @@ print(courses.reason.value_counts())
 # %%
 terms = "drug + log(bilirubin) + advanced"
 cox = rh.fit(f"Surv(years, failed) ~ {terms}", courses, at=2)
-print(cox)
-print(cox.assumptions())
+print(cox, cox.assumptions(), sep="\n\n")
 cox.assumptions().plot().figure.savefig("drug_assumptions.png")
 
 # %% [markdown]
 # UDCA lowers the hazard of failure to about a third, and nothing speaks against proportional
-# hazards. The summary also warns that 170 patients are few for a prediction model.
+# hazards. The answer also warns that 170 patients are few for a prediction model.
 #
 # A patient wants a risk and not a ratio. `at=2` made two years the usual horizon. Any other
 # within follow-up can be asked for, and one beyond it is refused.
@@ -78,8 +79,7 @@ print(cox.predict_proba(new, at=[1, 2, 3]).set_axis(new.drug).round(2))
 # %%
 formulas = {"full": f"Surv(years, failed) ~ {terms}", "drug alone": "Surv(years, failed) ~ drug"}
 result = rh.validate(formulas, courses, at=2, splits=rh.kfold(5, repeats=5))
-print(result.tidy().query("formula == 'full'").round(2).to_string())
-print(result.compare().round(3).to_string())
+print(result)
 result.plot("calibration", formula="full").figure.savefig("drug_calibration.png")
 result.plot("decision_curve").figure.savefig("drug_decisions.png")
 
@@ -114,4 +114,4 @@ print(pd.DataFrame(risks).set_axis(new.drug).round(2))
 
 # %%
 rh.save(cox, "drug_model.json")
-rh.report(cox, cox.assumptions(), result, path="drug_survival.html")
+rh.report(result, cox, cox.assumptions(), path="drug_survival.html", title="Failure of treatment")

@@ -24,7 +24,18 @@ items = rh.datasets.psa()
 patients, visits = rh.datasets.psa_visits()
 print(items.iloc[:4, ::25].T)
 
-endpoints = ["tjc", "sjc", "lei", "dactylitis", "mnapsi", "pasi"]
+scores = {
+    "tjc": "Tender joints",
+    "sjc": "Swollen joints",
+    "lei": "Enthesitis (LEI)",
+    "dactylitis": "Dactylitis",
+    "mnapsi": "Nails (mNAPSI)",
+    "pasi": "Skin (PASI)",
+}
+endpoints, doses = list(scores), {"dose": {150: "150 mg", 300: "300 mg"}}
+visits = rh.declare(visits, labels=scores | {"dose": "Dose", "week": "Week"}, value_labels=doses)
+labels = {"dose": "Dose", "weeks": "Week", "stopped": "stopping treatment"}
+patients = rh.declare(patients, labels=labels, value_labels=doses)
 baseline = visits.query("week == 0")
 print(rh.table_one(baseline, endpoints, by="dose", id="patient", tests=False))
 
@@ -53,7 +64,7 @@ stable.plot("bic").figure.savefig("psa_bic.png")
 
 # %%
 stable.plot("matrix").figure.savefig("psa_consensus.png")
-print(stable.class_stability().round(3).to_string(index=False))
+print(stable.class_stability().round(2).to_string(index=False))
 
 # %% [markdown]
 # Rows and columns are both patients. Dark blocks on the diagonal are classes that hold together,
@@ -64,20 +75,17 @@ print(stable.class_stability().round(3).to_string(index=False))
 # ## Are they subgroups?
 #
 # Stability is not enough. Sicker patients have more of everything, and this model has no place for
-# that, so it cuts a range of severity into classes that are perfectly stable. The verdict says
-# whether these classes survive a model in which each patient also has a severity in each domain.
+# that, so it cuts a range of severity into classes that are perfectly stable. The verdict, with
+# which the consensus opened, says whether its classes survive a model in which each patient also
+# has a severity in each domain. [`rh.subgroups`](../docs/subgroups.md) searches afresh with both
+# models, so it also says how many classes are left.
 
 # %%
-print(stable.verdict)
 found = rh.subgroups(items, k=range(1, 9))
-print(found.answer().conclusion, found.headline(), sep="\n")
-print(found.classes.differences.query("domain == 'overall'").round(1).to_string(index=False))
+print(found.answer())
 
 # %% [markdown]
-# The verdict starts from the classes in hand. [`rh.subgroups`](../docs/subgroups.md) searches
-# afresh with both models, so it also says how many classes are left, whether each differs in how
-# much or in which sites, and how severe each patient is. With your own data, start there. Here we
-# go on with the paper's model.
+# With your own data, start there. Here we go on with the paper's model.
 #
 # ## What are the classes?
 #
@@ -109,7 +117,8 @@ classes.plot("body").figure.savefig("psa_body.png")
 # Clinicians think in totals, so the paper's Table 2 gives each class's scores at baseline.
 
 # %%
-print(rh.table_one(baseline, endpoints, by=classes.labels, id="patient", tests=False))
+by_class = rh.table_one(baseline, endpoints, by=classes.labels, id="patient", tests=False)
+print(by_class)
 
 # %% [markdown]
 # These are the published means.
@@ -140,8 +149,8 @@ classes.plot("residuals").figure.savefig("psa_residuals.png")
 # compares disjoint halves of the first.
 
 # %%
-print(classes.quality())
-print(classes.replicate(rh.datasets.psa(seed=2)))
+quality, again = classes.quality(), classes.replicate(rh.datasets.psa(seed=2))
+print(quality, again, sep="\n\n")
 
 # %% [markdown]
 # ## Does the dose matter more in some classes?
@@ -160,7 +169,7 @@ paths.plot("curves").figure.savefig("psa_curves.png")
 
 # %%
 paths.plot("differences").figure.savefig("psa_differences.png")
-print(paths.significant.round(2).to_string(index=False))
+print(paths.answer())
 
 # %% [markdown]
 # The paper found 300 mg better for enthesitis (LEI) in "high, tender" and "low, nails and skin",
@@ -170,7 +179,7 @@ print(paths.significant.round(2).to_string(index=False))
 
 # %%
 response = classes.outcomes(visits.query("week == 52"), ["lei", "pasi"], treatment="dose")
-print(response.tests.to_string(index=False))
+print(response.answer())
 response.plot().figure.savefig("psa_response.png")
 
 # %% [markdown]
@@ -181,9 +190,9 @@ response.plot().figure.savefig("psa_response.png")
 
 # %%
 stopping = classes.survival(patients, time="weeks", status="stopped", treatment="dose")
-print(stopping.hazard_ratios.round(3).to_string(index=False))
+print(stopping.answer())
 ax = stopping.plot(times=[0, 13, 26, 39, 52])
-ax.set(xlabel="Week", ylabel="Still on treatment", ylim=(0.6, 1.01))
+ax.set(ylabel="Still on treatment", ylim=(0.6, 1.01))
 ax.figure.savefig("psa_stopping.png")
 
 # %% [markdown]
@@ -191,12 +200,21 @@ ax.figure.savefig("psa_stopping.png")
 # the first class, "Low". Curves and ratios are [corrected](../docs/class-inference.md#survival) for
 # misclassification; those between assigned labels would be too close together.
 #
+# ## The report
+
+# %%
+results = [classes, by_class, quality, again, paths, response, stopping]
+rh.report(*results, path="clusters.html", title="Simulated psoriatic arthritis")
+
+# %% [markdown]
 # ## Departures from the paper
 #
+# - The paper numbers its clusters by their burden. pyrheum goes by size, which needs no judgement.
 # - A subsample has 1,515 patients, which is 80% of 1,894. The paper says about 1,467.
 # - The paper's skin bins put area grade 4 in two bins. `rh.scores.skin_area_bin` uses 3-4 and 5-6.
 # - The paper fits its model with R's flexmix and fpc. This is the same model, by pyrheum's own EM.
-# - The paper does not say which comparisons its Bonferroni adjustment counts. Ours counts them all.
+# - The paper does not say which comparisons its Bonferroni adjustment counts. Ours counts every
+#   class, endpoint and visit, since all are inspected.
 # - The baseline table has only the six scores, since the simulation has no demographics.
 # - The paper admits that its items are dependent. pyrheum measures by how much, and allows for it.
 # - A difference's band is the widest of three intervals, because the bootstrap's percentiles alone

@@ -37,12 +37,43 @@ visits["dose_change"] = rh.visits.dose_change(visits, **weekly, dose="dose_perce
 worst = rh.visits.history(visits, "das28", **weekly, statistics="max")
 visits["flared_before"] = worst.das28_max >= 2.6
 
+labels = {
+    "flare": "Flare",
+    "week": "Week",
+    "das28": "DAS28",
+    "dose_percent": "Dose (% of full)",
+    "dose_change": "Change in dose (%)",
+    "flared_before": "Earlier flare",
+    "tjc28": "Tender joints",
+    "sjc28": "Swollen joints",
+    "esr": "ESR (mm/h)",
+    "crp_mg_l": "CRP (mg/L)",
+    "global_mm": "Patient global (mm)",
+    "evaluator_mm": "Evaluator global (mm)",
+}
+visits = rh.declare(visits, labels=labels)
+labels = {
+    "age": "Age (years)",
+    "female": "Female",
+    "arm": "Arm",
+    "drug": "Drug",
+    "bmi": "BMI",
+    "disease_years": "Disease (years)",
+    "remission_months": "Remission (months)",
+    "rf_positive": "RF positive",
+    "acpa_positive": "ACPA positive",
+    "other_dmard": "Other DMARD",
+}
+patients = rh.declare(patients, labels=labels)
+
 rules = {"Not in remission": visits.das28 >= 2.6, "Not seen within 14 weeks": visits.flare.isna()}
 flow = rh.exclusions(visits, rules, id="patient")
-cohort = flow.data.join(patients.drop(columns="arm"), on="patient")
+cohort = rh.join(flow.data, patients.drop(columns="arm"))  # Unlike pandas' join, it keeps labels.
 
 flow.plot(first="All visits", last="Analysed").figure.savefig("flare_flow.png")
-print(rh.table_one(patients, ["age", "female", "bmi", "disease_years", "acpa_positive", "arm"]))
+shown = ["age", "female", "bmi", "disease_years", "acpa_positive", "arm"]
+table = rh.table_one(patients, shown, id="patient")
+print(table, end="\n\n")
 varying = ["das28", "dose_change", "flared_before"]
 print(cohort.groupby("flare")[varying].agg(["count", "mean", "std"]).round(2).to_string())
 
@@ -69,6 +100,7 @@ print(cohort.groupby("flare")[varying].agg(["count", "mean", "std"]).round(2).to
 models = ["logistic", "knn", "naive_bayes", "forest", "stack"]
 design = {"splits": rh.kfold(5), "tune": rh.kfold(3), "groups": "patient", "missing": "median"}
 result = rh.validate("flare ~ .", cohort, models, **design, cutoff="youden")
+print(result.summary())
 
 result.plot("performance").figure.savefig("flare_auc.png")
 result.plot("roc_models").figure.savefig("flare_roc_models.png")
@@ -76,19 +108,17 @@ result.plot("roc", model="stack").figure.savefig("flare_roc.png")
 
 # %% [markdown]
 # The AUC is the chance that a visit before a flare gets a higher risk than one before none. Grey
-# dots are the five folds, and each holds only a handful of flares, hence their spread. Unless the
-# intervals are far apart, the order of the models is mostly chance; `result.compare()` tests it.
+# dots are the five folds, and each holds only a handful of flares, hence their spread, and hence
+# the answer's caution about the order of the models.
 # The ROC curves show the trade between flares caught and false alarms: each model's mean, and then
 # the stack's fold by fold.
 #
-# The published AUCs run from 0.72 to 0.81, with 0.76 for logistic regression. Here is the stack, at
-# the cutoff that makes sensitivity plus specificity largest, and its counts in each fold: true and
-# false positives, then false and true negatives.
+# The published AUCs run from 0.72 to 0.81, with 0.76 for logistic regression. The published stack
+# has an accuracy of 0.81, a sensitivity of 0.78 and a specificity of 0.86, at the cutoff that makes
+# the last two's sum largest. Here are our stack's counts in each fold: true and false positives,
+# then false and true negatives.
 
 # %%
-published = {"auc": 0.81, "accuracy": 0.81, "sensitivity": 0.78, "specificity": 0.86}
-stack = result.tidy().query("model == 'stack'").set_index("metric").loc[list(published)]
-print(stack[["estimate", "sd", "conf_low", "conf_high"]].assign(published=published).round(2))
 print(result.confusion().query("model == 'stack'").round(2).to_string(index=False))
 
 # %% [markdown]
@@ -101,7 +131,9 @@ print(result.confusion().query("model == 'stack'").round(2).to_string(index=Fals
 # overfitting.
 
 # %%
-result.learning_curve("stack").plot().figure.savefig("flare_learning.png")
+learning = result.learning_curve("stack")
+print(learning.answer())
+learning.plot().figure.savefig("flare_learning.png")
 
 # %% [markdown]
 # ### What if values are missing in the clinic?
@@ -110,7 +142,9 @@ result.learning_curve("stack").plot().figure.savefig("flare_learning.png")
 # The published model fell from an AUC of 0.8 to below 0.7 with only 5% missing.
 
 # %%
-result.missing_sensitivity("stack").plot().figure.savefig("flare_missing.png")
+gaps = result.missing_sensitivity("stack")
+print(gaps.answer())
+gaps.plot().figure.savefig("flare_missing.png")
 
 # %% [markdown]
 # ### Which predictors matter?
@@ -120,7 +154,9 @@ result.missing_sensitivity("stack").plot().figure.savefig("flare_missing.png")
 # than it is. The paper ranked dose change first, then DAS28, ESR, disease duration and CRP.
 
 # %%
-result.importance("stack").plot(top=10).figure.savefig("flare_importance.png")
+importance = result.importance("stack")
+print(importance.answer())
+importance.plot(top=10).figure.savefig("flare_importance.png")
 
 # %% [markdown]
 # ### Can the risks be taken at face value?
@@ -135,12 +171,20 @@ result.calibration("stack").plot().figure.savefig("flare_calibration.png")
 # %% [markdown]
 # The paper suggests recalibration as a remedy. Naive Bayes shows it best, because it counts
 # correlated predictors twice and so is overconfident. Platt's method learns the correction inside
-# each training fold. Compare the slopes, and the Brier scores, which are mean squared errors.
+# each training fold. Compare the slopes before and after: from 31 flares, the correction is
+# itself rough.
 
 # %%
 platt = rh.validate("flare ~ .", cohort, "naive_bayes", **design, recalibrate="platt")
-for name, each in {"Before": result, "After": platt}.items():
-    print(name, each.calibration("naive_bayes").glance()[["slope", "brier"]].round(2), sep="\n")
+for each in (result, platt):
+    print(each.calibration("naive_bayes").answer(), end="\n\n")
+
+# %% [markdown]
+# ## The report
+
+# %%
+diagnostics = [learning, gaps, importance]
+rh.report(result, flow, table, supplement=diagnostics, path="flare.html", title="Simulated flares")
 
 # %% [markdown]
 # ## Departures from the paper

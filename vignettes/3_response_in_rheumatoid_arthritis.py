@@ -63,15 +63,32 @@ baseline["cdai"] = rh.scores.cdai(**joints, **ratings)
 baseline["sdai"] = rh.scores.sdai(**joints, **ratings, **crp)
 
 predictors = patients.join(baseline)
-everyone = predictors.assign(response=response, sustained=sustained)
+labels = {
+    "response": "Response",
+    "sustained": "Sustained response",
+    "age": "Age (years)",
+    "female": "Female",
+    "prednisolone": "Prednisolone",
+    "tjc28": "Tender joints",
+    "sjc28": "Swollen joints",
+    "crp_mg_dl": "CRP (mg/dL)",
+    "global_mm": "Patient global (mm)",
+    "evaluator_mm": "Evaluator global (mm)",
+    "pain_mm": "Pain (mm)",
+    "das28_crp": "DAS28-CRP",
+}
+labels |= {
+    name: name.upper() for name in ("bmi", "rf", "ccp", "esr", "haq", "das28", "cdai", "sdai")
+}
+everyone = rh.declare(predictors.assign(response=response, sustained=sustained), labels=labels)
 flow = rh.exclusions(everyone, {"Too little follow-up": response.isna() | sustained.isna()})
 cohort = flow.data
 flow.plot(first="Screened", last="Analysed").figure.savefig("response_flow.png")
 
 print(pd.crosstab(cohort.response, cohort.sustained))  # Published: 98 respond and 66 sustain it.
 shown = ["age", "female", "das28", "haq", "prednisolone"]
-print(rh.table_one(cohort, shown, by="response"), end="\n\n")
-print(rh.table_one(cohort, shown, by="sustained"))
+tables = [rh.table_one(cohort, shown, by=outcome) for outcome in ("response", "sustained")]
+print(*tables, sep="\n\n")
 
 # %% [markdown]
 # Look at DAS28: the published means are 2.39 in responders and 4.38 in the rest. Most responders
@@ -97,29 +114,31 @@ design = {"splits": rh.kfold(5), "tune": rh.kfold(5), "grids": grids, "metric": 
 design |= {"missing": "mice", "select": 17}
 
 initial = rh.validate(rh.visits.formula("response", predictors), cohort, models, **design)
-means = initial.by_split().groupby("model", sort=False)[["accuracy", "f1", "mcc", "auc"]].mean()
-print(means.assign(published_auc=[0.849, 0.848, 0.827, 0.910, 0.908]).round(3))
+print(initial.summary())
 initial.plot("performance").figure.savefig("response_auc.png")
 initial.plot("roc", model="xgboost").figure.savefig("response_roc.png")
-print(
-    initial.chosen().query("model == 'xgboost' and option != 'predictors'").to_string(index=False)
-)
+chosen = initial.chosen().query("model == 'xgboost' and option != 'predictors'")
+print(chosen.pivot(index="option", columns="split", values="value"))
 
 # %% [markdown]
+# | Published AUC | AdaBoost | SVM | Neighbours | XGBoost | Forest |
+# |---|--:|--:|--:|--:|--:|
+# | Response | 0.849 | 0.848 | 0.827 | 0.910 | 0.908 |
+# | Sustained response | 0.842 | 0.828 | 0.813 | 0.817 | 0.810 |
+#
 # Accuracy, F1 and MCC judge the yes-or-no call at a probability of 0.5. MCC is the one that a model
 # cannot raise by always naming the commoner outcome. The AUC needs no cutoff. In the figure, grey
 # dots are folds. Where intervals overlap this much, the winner could change with the shuffle, and
 # its score is a little flattered by having been picked. The ROC curves are those of the paper's
 # winner, fold by fold; nearer the top left is better. The last table has the setting that each fold
-# chose for it.
+# chose for it. Heed the caution too: tuning for accuracy does nothing to make the risks right.
 #
 # Sustained response takes the same call. The first figure averages each model's ROC curves over the
 # folds, and the second has those of the paper's winner.
 
 # %%
 lasting = rh.validate(rh.visits.formula("sustained", predictors), cohort, models, **design)
-means = lasting.by_split().groupby("model", sort=False)[["accuracy", "f1", "mcc", "auc"]].mean()
-print(means.assign(published_auc=[0.842, 0.828, 0.813, 0.817, 0.810]).round(3))
+print(lasting)
 lasting.plot("roc_models").figure.savefig("sustained_roc.png")
 lasting.plot("roc", model="adaboost").figure.savefig("sustained_roc_folds.png")
 
@@ -132,6 +151,7 @@ lasting.plot("roc", model="adaboost").figure.savefig("sustained_roc_folds.png")
 
 # %%
 explained = initial.shap("xgboost")
+print(explained.answer())
 explained.plot("bar", top=10).figure.savefig("response_shap_bar.png")
 explained.plot("beeswarm", top=10).figure.savefig("response_shap.png")
 
@@ -143,9 +163,16 @@ explained.plot("beeswarm", top=10).figure.savefig("response_shap.png")
 # several scores that measure the same thing, a model may lean on any one.
 
 # %%
-explained = lasting.shap("adaboost")
-explained.plot("bar", top=10).figure.savefig("sustained_shap_bar.png")
-explained.plot("beeswarm", top=10).figure.savefig("sustained_shap.png")
+why_lasting = lasting.shap("adaboost")
+why_lasting.plot("bar", top=10).figure.savefig("sustained_shap_bar.png")
+why_lasting.plot("beeswarm", top=10).figure.savefig("sustained_shap.png")
+
+# %% [markdown]
+# ## The report
+
+# %%
+results = [initial, lasting, flow, *tables, explained, why_lasting]
+rh.report(*results, path="response.html", title="Simulated response to a biologic")
 
 # %% [markdown]
 # ## Departures from the paper

@@ -39,6 +39,7 @@ everyone = patients.join(baseline).assign(
 labels = {
     "major": "Major response",
     "none": "No response",
+    "trial": "Trial",
     "age": "Age (years)",
     "male": "Male",
     "bmi": "BMI (kg/m²)",
@@ -46,6 +47,15 @@ labels = {
     "basdai2": "Spinal pain (0 to 10)",
     "basfi": "BASFI (0 to 10)",
     "global_cm": "Patient global (0 to 10)",
+    "basdai1": "Fatigue (0 to 10)",
+    "basdai3": "Joint pain (0 to 10)",
+    "basdai4": "Tenderness (0 to 10)",
+    "basdai5": "Stiffness, level (0 to 10)",
+    "basdai6": "Stiffness, duration (0 to 10)",
+    "night_pain": "Night pain (0 to 10)",
+    "back_pain": "Back pain (0 to 10)",
+    "hla_b27": "HLA-B27",
+    "disease_years": "Disease (years)",
 }
 everyone = rh.declare(everyone, labels=labels)  # For readers of the tables and calculators.
 development = everyone.query("cohort == 'development'")
@@ -72,13 +82,18 @@ print(rh.table_one(development, shown, by="none", **described))
 predictors = patients.drop(columns=["cohort", "trial", "prior_tnfi"]).join(baseline)
 formulas = {outcome: rh.visits.formula(outcome, predictors) for outcome in ("major", "none")}
 preparing = {"missing": "knn", "indicate": "hla_b27", "drop_rare": 0.05}
-grids = {"forest": {"ntree": [100], "max_depth": [4, None]}}  # Small, to save time.
+grids = {  # Smaller than the defaults, to save time.
+    "svm": {"C": [1, 10], "gamma": [0.001, 0.01]},
+    "gradient_boosting": {"n_estimators": [25, 50, 100], "max_depth": [1]},
+    "forest": {"ntree": [100], "max_depth": [4, None]},
+}
 nested = {"splits": rh.kfold(5), "tune": rh.kfold(5), "grids": grids, "metric": "accuracy"}
 models = ["logistic", "lda", "svm", "gradient_boosting", "forest"]
 
 results = {}
 for outcome, formula in formulas.items():
     results[outcome] = rh.validate(formula, development, models, **nested, **preparing)
+    print(results[outcome].answer(), end="\n\n")
     results[outcome].plot("performance").figure.savefig(f"as_models_{outcome}.png")
 
 # %% [markdown]
@@ -117,9 +132,9 @@ print(reduced["major", "logistic"])
 reduced["major", "logistic"].plot("chosen").figure.savefig("as_chosen.png")
 
 # %% [markdown]
-# `difference` is the price of the short model, on the same splits. A predictor that every fold kept
-# is a firm choice; the others could easily be swapped. That makes eight models, as in the paper's
-# Table 3.
+# The difference is the price of the short model, on the same splits. A predictor that every fold
+# kept is a firm choice; the others could easily be swapped. That makes eight models, as in the
+# paper's Table 3.
 
 # %%
 eight = {(*case, size): each for case in cases for size, each in reduced[case].validations.items()}
@@ -132,13 +147,15 @@ print(internal.assign(published_auc=[0.81, 0.80, 0.80, 0.78, 0.77, 0.77, 0.76, 0
 # ## Does one trial drive the result?
 #
 # Random folds mix the trials. Leaving out a whole trial is closer to using the model somewhere new.
-# Look for a trial whose AUC stands apart, first for major response and then for none, and for ranks
-# that change from column to column.
+# Look for a trial that stands apart, first for major response and then for none, and for ranks that
+# change from column to column. The simulated trials differ only by chance, so any caution about
+# them is a false alarm, as about one in twenty will be.
 
 # %%
 for outcome, formula in formulas.items():
     trials = rh.validate(formula, development, [*sizes], splits=rh.leave_out("trial"), **preparing)
     print(trials.by_split().pivot(index="model", columns="split", values="auc").round(2))
+    print(trials.by_group().answer(), end="\n\n")
     for model in sizes:
         ranked = trials.importance(model, metric="accuracy")
         ranked.plot("ranks", top=8).figure.savefig(f"as_ranks_{outcome}_{model}.png")
@@ -176,29 +193,33 @@ print(table.droplevel(-1).assign(published_auc=published).round(2).to_string())
 for outcome in formulas:
     test = tests[outcome, "logistic", 5]
     test.plot("calibration").figure.savefig(f"as_calibration_{outcome}.png")
-    print(test.roc.confusion(0.5, prevalence=0.25))
+    print(test.answer(), test.roc.confusion(0.5, prevalence=0.25).summary(), "", sep="\n\n")
 
 # %% [markdown]
-# ## The calculators
+# ## The calculators and the report
 #
 # A calculator must hold the very model that was tested. These are the two short logistic models,
-# with the predictors that they chose.
+# with the predictors that they chose. The caution on their size counts every candidate predictor,
+# since the choice among them was made in the same patients.
 
 # %%
 for outcome in formulas:
     model = final[outcome, "logistic", 5]
-    print(model.tidy()[["term", "estimate"]].round(3).to_string(index=False))
+    print(model, end="\n\n")
     rh.calculator(model, f"calculator_{outcome}.html", title=f"{labels[outcome]} (simulated data)")
 
+short = ("major", "logistic", 5)
+rh.report(tests[short], eight[short], final[short], path="major.html", title="Simulated trials")
+
 # %% [markdown]
-# Open either page in a browser. It needs no server, holds no patient rows, is marked as for
+# Open either calculator in a browser. It needs no server, holds no patient rows, is marked as for
 # research use, and flags values outside the range that the model saw.
 #
 # ## Departures from the paper
 #
 # - The paper tunes by cross-validation but describes no outer loop, and ranks predictors once. Here
-#   tuning, imputation and selection are all inside the training folds, with pyrheum's default
-#   grids for all but the forest. So the short models need not have the paper's predictors.
+#   tuning, imputation and selection are all inside the training folds, with small grids of our
+#   own. So the short models need not have the paper's predictors.
 # - The paper first tried joint counts and two SF-36 scales in the trials that had them, and dropped
 #   them. The simulation has none of the four.
 # - The paper compares the models refitted without each trial. We test each on the trial left out

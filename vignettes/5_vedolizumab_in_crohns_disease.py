@@ -12,11 +12,18 @@
 #
 # Remission is a CRP of 5 mg/L or less at week 52, with no steroids. A patient who did not come to
 # that visit counts as a failure: people mostly leave a trial because the drug is not working.
+# The labels are for readers, and pass from each column to all that is derived from it.
 
 # %%
 import pyrheum as rh
 
 patients, visits = rh.datasets.crohns_remission()
+labels = {name: name.replace("_", " ").capitalize() for name in [*patients, *visits]}
+labels |= {name: name.upper() for name in ("alp", "alt", "ast", "bun", "co2", "rbc", "wbc")}
+labels |= {"crp_mg_l": "CRP (mg/L)", "weight_kg": "Weight (kg)", "height_cm": "Height (cm)"}
+labels |= {"disease_years": "Disease (years)", "prior_tnfi": "Earlier TNF inhibitor"}
+patients = rh.declare(patients, labels={name: labels[name] for name in patients})
+visits = rh.declare(visits, labels={name: labels[name] for name in visits.loc[:, "drug_level":]})
 weekly = {"id": "patient", "time": "week"}
 steroids = ["prednisone_mg", "budesonide_mg"]
 remission = rh.outcomes.steroid_free_remission(
@@ -42,12 +49,12 @@ at_six, trend = {**weekly, "landmark": 6}, ["value", "slope"]
 latest = rh.visits.at_landmark(visits, labs, **at_six, statistics="value", window=6)
 crp = rh.visits.at_landmark(visits, "crp_mg_l", **at_six, statistics=trend)
 drug = rh.visits.at_landmark(visits, "drug_level", **at_six, statistics=trend, since=2)
-week6 = latest.join([crp, drug])
+week6 = rh.join(latest, crp, drug)  # Unlike pandas' join, it keeps the labels.
 
 fixed = patients.drop(columns=["smoker", "disease_years", "site"])  # Not in the paper's models.
-predictors = fixed.join([baseline, week6])
+predictors = rh.join(fixed, baseline, week6)
 flow = rh.exclusions(
-    predictors.assign(remission=remission),
+    rh.join(predictors, remission.rename("remission")),
     {
         "Normal CRP at baseline": baseline.crp_mg_l_first <= 5,
         "A missing predictor": predictors.isna().any(axis=1),
@@ -64,8 +71,10 @@ flow.plot(first="Given vedolizumab", last="Analysed").figure.savefig("crohns_flo
 # the whole trial. CRP must differ, since a normal one was excluded.
 
 # %%
-everyone = patients.join(baseline.crp_mg_l_first).assign(analysed=patients.index.isin(cohort.index))
-print(rh.table_one(everyone, by="analysed", skewed=["calprotectin"], tests=False))
+everyone = rh.join(patients, baseline[["crp_mg_l_first"]])
+everyone["analysed"] = everyone.index.isin(cohort.index)
+table = rh.table_one(everyone, by="analysed", id="patient", skewed=["calprotectin"], tests=False)
+print(table)
 
 # %% [markdown]
 # ## Two forests on 50 splits
@@ -82,14 +91,13 @@ formulas = {
 }
 forest = {"forest": rh.RandomForest(ntree=1000, replace=False)}
 result = rh.validate(formulas, cohort, forest, splits=rh.holdout(0.7, times=50), cutoff="topleft")
-
-areas = result.tidy().query("metric == 'auc'")[["formula", "estimate", "conf_low", "conf_high"]]
-print(areas.assign(published=[0.64, 0.75]).round(2).to_string(index=False))
+print(result)
 result.plot("performance").figure.savefig("crohns_splits.png")
 
 # %% [markdown]
 # Each grey dot is one split. The splits share patients, so they are not 50 independent studies, and
-# the interval is widened for that (Nadeau and Bengio's correction).
+# the interval is widened for that (Nadeau and Bengio's correction). The published mean AUCs are
+# 0.64 at baseline and 0.75 at week 6.
 #
 # ## One representative split
 #
@@ -99,23 +107,25 @@ result.plot("performance").figure.savefig("crohns_splits.png")
 # %%
 typical = result.representative(formula="week 6")
 typical.plot().figure.savefig("crohns_roc.png")
-
-published = [0.65, 0.58, 0.64, 0.56, 0.24, 0.88, 0.75, 0.72, 0.76, 0.71, 0.36, 0.93]
-print(typical.tidy().assign(published=published).round(2).to_string(index=False))
+print(typical)
 
 # %% [markdown]
-# Few patients remit, so read the predictive values. `ppv` is the share who remit among those
-# predicted to, and `npv` the share who fail among those predicted to fail. A high `npv` is the
-# clinical use: it finds patients who could change drug early.
+# | Published | AUC | Accuracy | Sensitivity | Specificity | PPV | NPV |
+# |---|--:|--:|--:|--:|--:|--:|
+# | Baseline | 0.65 | 0.58 | 0.64 | 0.56 | 0.24 | 0.88 |
+# | Week 6 | 0.75 | 0.72 | 0.76 | 0.71 | 0.36 | 0.93 |
+#
+# Few patients remit, so read the predictive values. The positive one (PPV) is the share who remit
+# among those predicted to, and the negative one (NPV) the share who fail among those predicted to
+# fail. A high NPV is the clinical use: it finds patients who could change drug early.
 #
 # Is the week 6 forest better than chance, and better than the baseline one? DeLong's test compares
-# two curves in the same patients. It sees one test set only; `compare` uses all 50.
+# two curves in the same patients. It sees one test set only; the validation's answer used all 50.
 
 # %%
-early, late = typical.curves["baseline: forest"], typical.curves["week 6: forest"]
-print(rh.roc_test(late, alternative="greater"))  # Published: p = 4.46e-5.
-print(rh.roc_test(late, early))
-print(result.compare()[["model", "against", "estimate", "conf_low", "conf_high"]].round(3))
+early, late = typical.curves.values()
+print(rh.roc_test(late, alternative="greater").answer())  # Published: p = 4.46e-5.
+print(rh.roc_test(late, early).answer())
 
 # %% [markdown]
 # ## What do the forests use?
@@ -162,6 +172,13 @@ print(simple.confusion(185.96))
 # warn that they devised and tested the ratio in the same patients, so it cannot fairly be set
 # against the forest's held-out AUC.
 #
+# ## The report
+
+# %%
+results = [result, flow, table, typical, after]
+rh.report(*results, supplement=simple, path="crohns.html", title="Simulated Crohn's disease")
+
+# %% [markdown]
 # ## Departures from the paper
 #
 # - The paper chose each cutoff on the test set that it reports, which flatters sensitivity and
@@ -173,7 +190,7 @@ print(simple.confusion(185.96))
 #   slopes and acceleration, and dropped them as no help. They are not tried here. To try them, ask
 #   `at_landmark` for `"mean"`, `"max"`, `"mean_slope"`, `"max_slope"` and `"mean_acceleration"`.
 # - Table 1 has no steroid doses, and counts steroids and immunomodulators apart. The success rates
-#   that the paper draws in Figure 3 are printed, as `ppv` and 1 - `npv`.
+#   that the paper draws in Figure 3 are printed, as PPV and 1 - NPV.
 # - The interval of the mean AUC and the tests between the two forests are additions.
 #
 # ## With your own data

@@ -190,7 +190,7 @@ print(pd.DataFrame(risks).head().round(4))
 # |---|---|---|
 # | Logistic | Maximum likelihood | Shrinks the coefficients by default |
 # | LDA | Divides the pooled variance by n minus the number of classes | Divides by n |
-# | Forest | Counts votes, and keeps factors whole | Averages leaves, and has another generator |
+# | Forest | Counts votes; keeps factors whole | Averages leaves; splits dummies; other draws |
 #
 # ## With your own data
 #

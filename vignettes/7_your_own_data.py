@@ -30,9 +30,14 @@ trial.to_csv("arthritis.csv", index=False)
 # `read_table` also takes Excel, SAS, SPSS, Stata and R files. Where a file could be read in two
 # ways, as with `03/04/2026` or `<5`, it stops and names the line and the option that settles it.
 # If your file writes -99 for a missing value, add `missing=[-99]`.
+#
+# Declare once what a reader should see for each column. Tables, figures and the report then use
+# those words, while your code keeps the short names.
 
 # %%
 visits = rh.read_table("arthritis.csv", id="patient")
+labels = {"arm": "Arm", "sex": "Sex", "age": "Age (years)", "month": "Month", "rating": "Rating"}
+visits = rh.declare(visits, labels=labels | {"baseline": "Rating at baseline"})
 monthly = {"id": "patient", "time": "month"}
 print(visits.head(6))
 
@@ -52,7 +57,9 @@ known = ["arm", "sex", "age", "baseline", "rating"]
 patients = rh.visits.at_landmark(visits, known, **monthly, landmark=1, statistics="value")
 
 visits["well"] = visits.rating.astype("Float64") >= 4
+visits = rh.declare(visits, labels={"well": "feeling well"})
 patients["well"] = visits.query("month == 5").set_index("patient").well
+patients = rh.declare(patients, labels={"well": "Well at month 5", "rating": "Rating at month 1"})
 
 # %% [markdown]
 # With joint counts and laboratory values you would use `rh.scores` and `rh.outcomes` here, as the
@@ -74,7 +81,7 @@ flow.plot(first="Randomised", last="Analysed").figure.savefig("trial_flow.png")
 #
 # In a randomised trial, baseline differences are due to chance, so read the standardised
 # differences (SMD) and not the p-values; under 0.1 is usually called balanced. The last row is the
-# result: the share who were well at month 5. The table names the test that it used for each row.
+# result: the share who were well at month 5. A note names the test of each row.
 
 # %%
 table = rh.table_one(cohort[["arm", "age", "sex", "baseline", "well"]], by="arm", id="patient")
@@ -82,7 +89,8 @@ print(table)
 
 # %% [markdown]
 # A logistic model gives the drug's effect allowing for how patients started. An odds ratio above 1
-# favours being well, and an interval that crosses 1 is compatible with no effect.
+# favours being well, and an interval that crosses 1 is compatible with no effect. The caution on
+# sample size is about predicting for individuals, not about this comparison.
 
 # %%
 effect = rh.fit("well ~ arm + baseline + age + sex", cohort)
@@ -97,8 +105,9 @@ effect.plot("odds_ratios").figure.savefig("trial_odds_ratios.png")
 # %%
 first = rh.outcomes.time_to_event(visits.query("baseline < 4"), **monthly, status="well")
 sooner = rh.survival(rh.join(first, patients), time="time", status="status", by="arm")
+print(sooner.answer())
 ax = sooner.plot(times=[0, 1, 3, 5])
-ax.set(xlabel="Month", ylabel="Not yet well")
+ax.set(ylabel="Not yet well")
 ax.figure.savefig("trial_first_well.png")
 
 # %% [markdown]
@@ -116,13 +125,12 @@ formulas = {
 result = rh.validate(
     formulas, cohort, ["logistic", "forest"], splits=rh.kfold(5, repeats=10), missing="median"
 )
+print(result)
 result.plot("performance").figure.savefig("trial_auc.png")
-print(result.compare()[["model", "against", "estimate", "conf_low", "conf_high"]].round(3))
 
 # %% [markdown]
-# The AUC is the chance that a patient who got well was given a higher probability than one who did
-# not; 0.5 is a coin toss. The table gives differences in AUC. Unless the forest is clearly better,
-# keep the logistic model, which a reader can check by hand.
+# The first month helps, and the forest adds nothing. Unless a forest is clearly better, keep the
+# logistic model, which a reader can check by hand.
 #
 # ## Keep the model, and write the report
 #
@@ -134,11 +142,12 @@ rh.save(result.refit("logistic", "month 1"), "well.json")
 patient = {"arm": "drug", "sex": "female", "age": 55, "baseline": 2, "rating": 4}
 print(rh.load("well.json").predict_proba(patient))
 
-rh.report(flow, table, effect, sooner, result, path="report.html", title="Arthritis trial")
+rh.report(result, flow, table, effect, sooner, path="report.html", title="Arthritis trial")
 
 # %% [markdown]
-# `report.html` is one file with every table, figure, note and setting, which you can mail to a
-# colleague. Before you trust such a model in a clinic, test it on patients from somewhere else, as
+# `report.html` is one file that you can mail to a colleague. It opens with the answer of the first
+# result, and ends with a methods paragraph and the TRIPOD+AI checklist; name it report.docx for
+# Word. Before you trust such a model in a clinic, test it on patients from somewhere else, as
 # the [ankylosing spondylitis vignette](4_response_in_ankylosing_spondylitis.py) does.
 #
 # | If your data have | Then |

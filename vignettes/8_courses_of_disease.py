@@ -21,6 +21,10 @@ import pyrheum as rh
 
 patients, visits = rh.datasets.ra_courses()
 monthly = {"id": "patient", "time": "month"}
+labels = {"month": "Month", "das28": "DAS28", "haq": "HAQ", "crp": "CRP (mg/L)"}
+visits = rh.declare(visits, labels=labels)
+labels = {"age": "Age (years)", "smoker": "Smoker", "erosions": "New erosions"}
+patients = rh.declare(patients, labels=labels)
 
 paths = rh.trajectory_classes(visits, "das28", **monthly, spline=3)
 print(paths)
@@ -28,7 +32,7 @@ paths.plot("paths").figure.savefig("das28_paths.png")
 
 # %% [markdown]
 # The table has a row for each number of classes and each way in which patients may differ within a
-# class. Without random effects ("none"), BIC keeps falling as classes are added, because they
+# class. Where they differ in nothing, BIC keeps falling as classes are added, because the classes
 # have to stand in for differences in level. The rows with one class are the rivals to beat.
 #
 # The dots are observed means; a curve that missed them would be too stiff. Since this is a
@@ -36,17 +40,19 @@ paths.plot("paths").figure.savefig("das28_paths.png")
 
 # %%
 print(pd.crosstab(paths.labels, patients["course"]))
-print(paths.consensus(times=20).class_stability())
+print(paths.consensus(times=20).answer())
 
 # %% [markdown]
 # ## Who is in each class, and what becomes of them
 #
 # Some patients are misclassified, which weakens any plain comparison of the labels. These two calls
-# correct for that.
+# correct for that. The report has all three results, with the GRoLTS checklist.
 
 # %%
-print(paths.covariates(patients, ["age", "smoker"]))
-print(paths.outcomes(patients, ["erosions"]))
+who = paths.covariates(patients, ["age", "smoker"])
+damage = paths.outcomes(patients, ["erosions"])
+print(who, damage, sep="\n\n")
+rh.report(paths, who, damage, path="courses.html", title="Simulated courses of DAS28")
 
 # %% [markdown]
 # ## How early can you tell?
@@ -71,7 +77,7 @@ for month in (0, 4, 7, 13):
 # %%
 scores = ["das28", "haq", "crp"]
 together = rh.trajectory_classes(visits, scores, **monthly, k=[1, 3], spline=3)
-print(*together.notes(), sep="\n")
+print(together.answer(), *together.notes()[-2:], sep="\n")
 together.plot().figure.savefig("three_scores.png")
 
 # %% [markdown]
@@ -84,6 +90,7 @@ together.plot().figure.savefig("three_scores.png")
 # %%
 liver = data("survival", "pbcseq")
 liver["year"] = liver["day"] / 365.25
+liver = rh.declare(liver, labels={"bili": "Bilirubin (mg/dL)", "year": "Year"})
 
 bilirubin = rh.trajectory_classes(
     liver, "bili", id="id", time="year", k=3, random="slope", transform="log"
@@ -97,18 +104,17 @@ bilirubin.plot("paths").figure.savefig("bilirubin_paths.png")
 # the course that the whole class was on. It can be trusted only so far as leaving is explained by
 # the scores already seen.
 #
-# Classes that beat every rival are a better description of the cohort, but not yet disease types.
-# They were formed from the whole follow-up, so they cannot be said to predict death during it. For
-# that, classify patients from their first two years, and count survival from then on. These classes
-# were learnt on the same patients, so a paper would do this in a second cohort.
+# Heed the cautions: these classes win narrowly, and are not yet types of disease. They were formed
+# from the whole follow-up, so they cannot be said to predict death during it. For that, classify
+# patients from their first two years, and count survival from then on. These classes were learnt
+# on the same patients, so a paper would do this in a second cohort.
 
 # %%
 alive = liver.groupby("id").first().query("futime > 2 * 365.25")
-alive = alive.assign(years=alive["futime"] / 365.25 - 2, died=alive["status"] == 2)
+alive = alive.assign(years=alive["futime"] / 365.25 - 2, death=alive["status"] == 2)
 early = bilirubin.predict(liver[liver["year"] <= 2])
 
-print(rh.survival(alive, time="years", status="died", by=early))
-rh.report(paths, bilirubin, path="courses.html")
+print(rh.survival(alive, time="years", status="death", by=early))
 
 # %% [markdown]
 # [Classes of trajectories](../docs/trajectory-classes.md) has the options, the comparison with R,
