@@ -231,6 +231,22 @@ def test_a_models_file_keeps_the_evidence_against_its_assumption(tmp_path):
     assert rh.load(tmp_path / "model.json").answer() == model.answer()
 
 
+def test_a_horizon_names_the_risks_and_not_the_whole_follow_up():
+    model = rh.fit("Surv(wee_ks, stop_ped) ~ c_rp", DATA, at=20)
+    assert f"for time to STOPPED: {DATA['stop_ped'].sum()} events" in model.headline()
+    assert 'Risks are of "STOPPED by 20 (WEEKS)"' in " ".join(model.notes())
+    assert model.evaluate(OTHERS).calibration.headline().endswith("STOPPED by 20 (WEEKS)")
+
+
+def test_models_are_named_as_in_prose():
+    formulas = {"early": "stop_ped ~ c_rp", "late": "stop_ped ~ c_rp + do_se"}
+    found = rh.validate(formulas, DATA, rh.RandomForest(ntree=10), **FOLDS)
+    assert "The random forest was fitted" in methods(found)
+    test = rh.roc_test(*found.representative().curves.values())
+    assert "the random forest (early)" in test.answer().conclusion
+    assert str(rh.fit(f"stop_ped ~ {TERMS}", DATA, "lda", select=2)).count("kept") == 1
+
+
 def test_only_the_formulas_own_predictors_are_explained():
     helped = rh.validate("stop_ped ~ c_rp + ga_ps", DATA, missing="mice", auxiliary="a_ge", **FOLDS)
     for found in helped.shap(rows=9), helped.importance(repeats=1):
@@ -257,3 +273,12 @@ def test_long_labels_wrap_and_leave_room_for_the_axes(n_terms):
     assert all(upper.y0 >= lower.y1 for upper, lower in pairwise(boxes))
     assert ax.get_position().width > 0.35
     assert 8 * min(8 / figure.get_figheight(), 1) >= 7
+
+
+def test_the_final_model_keeps_its_validations_alarms():
+    table = courses(900).assign(copy=lambda t: t.stopped + t.dose / 10)
+    leaky = rh.validate("stopped ~ copy", table, "lda", **FOLDS).refit()
+    assert "gives the outcome away" in leaky.answer().cautions[0]
+    table["stopped"] = table.change + 2 * (table.site == "a") > 1
+    found = rh.validate("stopped ~ crp", table, splits=rh.leave_out("site"))
+    assert "intercept differs by site" in " ".join(found.refit().answer().cautions)

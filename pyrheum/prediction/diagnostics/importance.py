@@ -13,7 +13,7 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, counted, quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, decimals
-from pyrheum.core.prose import capitalised, joined
+from pyrheum.core.prose import joined
 from pyrheum.core.random import RRandom, Seed
 from pyrheum.core.references import BREIMAN_2001
 from pyrheum.prediction.figures import rankings
@@ -22,6 +22,7 @@ from pyrheum.prediction.model_frame import ModelFrame, Rows, rows_of
 from pyrheum.prediction.outcomes.metric import Metric
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.resamples import Resamples, streams
+from pyrheum.prediction.wording.names import opening
 from pyrheum.prediction.wording.subject import Diagnostic, Subject
 from pyrheum.prediction.wording.training_steps import split_names
 from pyrheum.stats.measure_words import change_text, with_interval
@@ -169,7 +170,7 @@ class Importance(Diagnostic):
             rest = [f"It clearly uses {joined(clear['term'])}."] if len(clear) else []
             return Answer(conclusion, details=[lead, *rest])
         return Answer(
-            f"{capitalised(self.subject.name)} relies most on {first['term']}: shuffling it "
+            f"{opening(self.subject.name)} relies most on {first['term']}: shuffling it "
             f"{change} by {with_interval(first, level)}.",
             details=[f"{x['term']}: by {with_interval(x, level)}." for x in others],
         )

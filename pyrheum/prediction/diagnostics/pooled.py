@@ -75,7 +75,7 @@ def _pooled(runs: Sequence[Resamples]) -> tuple[Judged, OutcomeWords, dict[str, 
 def _described(found: Result, runs: Sequence[Resamples]) -> dict[str, Any]:
     run = runs[0]
     return vars(found) | {
-        "outcome": OutcomeWords.of(run.frame).name,
+        "outcome": OutcomeWords.of(run.frame).event,
         "names": candidate_names(runs),
         "codebook": run.frame.codebook,
         "settings": found.settings | run.frame.outcome.settings,

@@ -1,13 +1,14 @@
 """One split of a validation, reported as a single test set."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyrheum.core.account import Answer, Step
+from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading
@@ -18,7 +19,7 @@ from pyrheum.prediction.diagnostics.performance import flagged, stacked
 from pyrheum.prediction.figures import comparisons
 from pyrheum.prediction.figures.binding import drawing
 from pyrheum.prediction.training.resamples import Resamples
-from pyrheum.prediction.wording.names import candidate_names, in_sentence
+from pyrheum.prediction.wording.names import OutcomeWords, candidate_names, in_sentence
 from pyrheum.prediction.wording.training_steps import split_names
 from pyrheum.stats.bootstrap import bootstrap_metrics
 from pyrheum.stats.confusion import Confusion
@@ -50,11 +51,14 @@ def representative(runs: Sequence[Resamples], picker: Resamples) -> "Representat
     observed = frame.outcome.observed(frame.y[split.test], frame.index[split.test])
     patients = np.unique(frame.patients[split.test], return_inverse=True)[1]
     clustered, curves, tables = bool(patients.max() + 1 < len(patients)), {}, {}
+    names, event_words = candidate_names(runs), OutcomeWords.of(frame).for_curves
 
     def measures(run: Resamples) -> pd.DataFrame:
         name, cutoff = str(run.candidate), run.cutoffs[position]
         risks = pd.Series(run.predictions[position], observed.index, name=name)
-        curve = curves[name] = roc(observed, risks, **frame.outcome.settings)
+        curve = roc(observed, risks, **frame.outcome.settings)
+        labels = Codebook({name: in_sentence(names[name])})
+        curve = curves[name] = replace(curve, words=event_words, codebook=labels)
         tables[name] = curve.confusion(cutoff, level=level)
         table = tables[name].tidy().set_index("metric").reindex(_SHOWN)
         limits = curve.ci(level=level) if np.isfinite(curve.variance) else (np.nan, np.nan)
@@ -72,7 +76,7 @@ def representative(runs: Sequence[Resamples], picker: Resamples) -> "Representat
         curves=curves,
         confusion=tables,
         clustered=clustered,
-        names=candidate_names(runs),
+        names=names,
         split_name=split_names(picker)[position],
         codebook=frame.codebook,
         settings={"by": str(picker.candidate), "level": level, "seed": plan.seed},

@@ -227,7 +227,7 @@ class Points(Diagnostic):
         )
 
     def headline(self) -> str:
-        return f"A score of 0 to {self._highest} points for {self.subject.outcome.name}"
+        return f"A score of 0 to {self._highest} points for {self.subject.outcome.event}"
 
     def answer(self) -> Answer:
         if self.subject.at_chance:

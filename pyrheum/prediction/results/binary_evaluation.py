@@ -22,7 +22,6 @@ from pyrheum.stats.intervals import normal_quantile
 from pyrheum.stats.measure_words import measure_name, measure_rows
 from pyrheum.stats.measured import measure_table
 from pyrheum.stats.roc import RocCurve, roc
-from pyrheum.stats.scored_rows import EventWords
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,8 +32,7 @@ def binary_evaluation(plain: Evaluation, interval: str, **bootstrap: Any) -> Bin
     event, cutoff, level = (plain.settings[name] for name in ("event", "cutoff", "level"))
     observed, patients = plain.judged.outcome.observed(plain.judged.y, plain.index), plain.patients
     curve = roc(observed, pd.Series(plain.predicted, plain.index, name=plain.name), event=event)
-    words = plain.subject.outcome
-    curve = replace(curve, words=EventWords(words.name, *words.levels.values()))
+    curve = replace(curve, words=plain.subject.outcome.for_curves)
     confusion = curve.confusion(cutoff, level=level)
     settings = plain.settings | {"interval": interval}
     if interval == "bootstrap":

@@ -1,10 +1,9 @@
 """What a reader must know about the steps round an estimator."""
 
-from pyrheum.core.errors import quoted
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.wording.estimator_steps import criterion_words, option_name, option_value
-from pyrheum.prediction.wording.names import ModelWords
+from pyrheum.prediction.wording.names import ModelWords, some
 from pyrheum.prediction.wording.training_steps import FILLED
 from pyrheum.stats.measure_words import CUTOFF_WORDS
 
@@ -28,6 +27,12 @@ def describe_weights(pipeline: Pipeline, frame: ModelFrame) -> list[str]:
     ]
 
 
+def kept_sentence(words: ModelWords, most: int) -> str:
+    """Name the predictors that were not dropped."""
+    kept = list(map(words.codebook.variable, words.pipeline.features.kept))
+    return f"The model kept {some(kept, most)}."
+
+
 def describe_steps(words: ModelWords, groups: str | None) -> list[str]:
     """Return a note for each step that was taken."""
     pipeline = words.pipeline
@@ -45,8 +50,7 @@ def describe_steps(words: ModelWords, groups: str | None) -> list[str]:
                 ' The standard errors take filled values as known; missing="mice" does not.'
             )
     if pipeline.features.is_narrowed:
-        kept = map(words.codebook.variable, pipeline.features.kept)
-        notes.append(f"The predictors kept are {quoted(kept, most=30)}.")
+        notes.append(kept_sentence(words, most=30))
     if pipeline.members:
         notes.append("The terms are the probabilities from the models in the stack.")
     if pipeline.model.has_tests and pipeline.selected:

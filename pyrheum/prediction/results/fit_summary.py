@@ -12,8 +12,9 @@ from pyrheum.core.prose import capitalised, estimate_text, p_cell, p_text
 from pyrheum.prediction.interpretation.anova import overall_p_value
 from pyrheum.prediction.interpretation.term_kinds import curved_terms, joint_terms
 from pyrheum.prediction.results.fit_methods import UPDATES
+from pyrheum.prediction.results.fit_notes import kept_sentence
 from pyrheum.prediction.results.regression_methods import RegressionMethods
-from pyrheum.prediction.wording.names import some
+from pyrheum.prediction.wording.names import opening, some
 from pyrheum.prediction.wording.subject import ONLY_NOISE
 from pyrheum.stats.measure_words import change_text, measure_text
 
@@ -63,7 +64,7 @@ _OF_STEPS = {
 def answer(model: RegressionMethods, faults: list[str]) -> Answer:
     """Say what is known of the model's performance, and which terms stand out."""
     words, record = model.words, model.validated
-    name, outcome, p_value = capitalised(words.name), words.outcome.name, np.nan
+    name, outcome, p_value = opening(words.name), words.outcome.name, np.nan
     if record is not None and not record.beats_chance:
         return Answer(
             f'{name} did not clearly beat chance for "{outcome}": {record.performance}.',
@@ -128,9 +129,8 @@ def _kept(model: RegressionMethods) -> list[str]:
     if model.pipeline.model.name == "lasso" and line is not None:
         kept = [model.words.terms[features.terms[k]] for k in np.flatnonzero(line.slopes)]
         return [f"The penalty kept {some(kept) or 'no predictor'}."]
-    if model.pipeline.selected and features.is_narrowed:
-        return [f"It kept {some(list(map(model.words.codebook.variable, features.kept)))}."]
-    return []
+    is_chosen = model.pipeline.selected and features.is_narrowed
+    return [kept_sentence(model.words, most=6)] if is_chosen else []
 
 
 def tables(model: RegressionMethods) -> dict[str, pd.DataFrame]:

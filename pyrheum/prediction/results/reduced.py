@@ -129,7 +129,10 @@ class Reduced(Diagnostic):
             details.append(f"With {row['size']}, the {title} changes by {change}.")
         kept = self._kept().query(f"size == {fewest['size']}")
         if usual := kept["term"][kept["share"] > 0.5].tolist():
-            details.append(f"Of {fewest['size']}, most training sets kept {some(usual)}.")
+            each = "each of " if len(usual) > 1 else ""
+            details.append(
+                f"Most training sets had {each}{some(usual)} in their top {fewest['size']}."
+            )
         return Answer(
             f"With {counted(fewest['size'], 'predictor')}, {self.subject.model} has {title} "
             f"{with_interval(fewest, level)}, against {measure_text(full['estimate'])} with all.",

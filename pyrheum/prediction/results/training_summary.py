@@ -25,7 +25,7 @@ class Validated(NamedTuple):
     performance: str  # Such as "AUC 0.74 (95% CI 0.66 to 0.82)".
     design: str
     beats_chance: bool
-    cautions: list[str]  # On its calibration.
+    cautions: list[str]  # On its calibration, on trials that differ, or that it is too good.
 
 
 @dataclass(frozen=True, kw_only=True)

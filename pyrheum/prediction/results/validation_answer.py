@@ -25,6 +25,7 @@ from pyrheum.prediction.wording.names import (
     OutcomeWords,
     candidate_names,
     in_sentence,
+    opening,
     some,
 )
 from pyrheum.prediction.wording.subject import ONLY_NOISE, Subject
@@ -41,6 +42,7 @@ OPTIMISTIC = (
     "Optimistic: each cutoff was chosen on the test set that it is judged on, which flatters "
     "accuracy, sensitivity, specificity, F1 and MCC."
 )
+_LEAK = "It is almost never wrong. Check that no predictor gives the outcome away."
 _SIGNIFICANT = 0.05
 _ROUNDING = 1e-12
 _TOO_GOOD = 0.995  # An AUC or C index that clinical predictors almost never reach honestly.
@@ -108,10 +110,20 @@ class Contest:
     @cached_property
     def left_out_groups(self) -> ByGroup | None:
         """The best candidate's measures in each trial that was left out, if any were."""
-        plan = self.best.plan
-        if not isinstance(plan.splitter, LeaveOut) or len(plan.splits) > MOST_SETTINGS:
+        return self._by_left_out(self.best)
+
+    def _by_left_out(self, run: Resamples) -> ByGroup | None:
+        if not isinstance(run.plan.splitter, LeaveOut) or len(run.plan.splits) > MOST_SETTINGS:
             return None
-        return by_groups(self.best, Subject(self.name(self.best), self.outcome), None)
+        return by_groups(run, Subject(self.name(run), self.outcome), None)
+
+    def _alarms(self, run: Resamples) -> list[str]:
+        """Return the doubts that pass to the final model: a leak, or trials that differ."""
+        groups = self.left_out_groups if run is self.best else self._by_left_out(run)
+        found = groups.differences() if groups else []
+        if self.metric.chance is not None and run.mean >= _TOO_GOOD:
+            return [_LEAK, *found]
+        return found
 
     def _main(self, run: Resamples) -> str:
         """Give the main measure with its interval, or pooled if no test set has it."""
@@ -125,7 +137,8 @@ class Contest:
         design = splits_words(run.plan.splitter, run.frame.codebook)
         beats = self.chance(run).beats_chance
         verdict = validated_calibration(run, self.means(run)) if beats else None
-        return Validated(self._main(run), design, beats, verdict.cautions if verdict else [])
+        cautions = [*(self._alarms(run) if beats else []), *(verdict.cautions if verdict else [])]
+        return Validated(self._main(run), design, beats, cautions)
 
     def answer(self) -> Answer:
         """Say what was found."""
@@ -149,7 +162,7 @@ class Contest:
         best, outcome, n = self.best, self.outcome.name, len(self.runs)
         p_value = p_text(self.chance(best).p_value)
         if n == 1:
-            start = f'{self.name(best)} does not clearly beat chance for "{outcome}"'
+            start = f'{opening(self.name(best))} does not clearly beat chance for "{outcome}"'
             conclusion, test = f"{start}: {self._main(best)}.", f"Against chance, {p_value}."
         else:
             none = "Neither model" if n == 2 else f"None of the {n} models"
@@ -165,14 +178,14 @@ class Contest:
     def _compared(self) -> tuple[str, list[str]]:
         """Return the conclusion, and the details of how the best stands among the others."""
         best, outcome, title = self.best, self.outcome.name, self.metric.title
-        name, main = self.name(best), self._main(best)
+        name, main = opening(self.name(best)), self._main(best)
         if len(self.runs) == 1:
             return f'{name} predicts "{outcome}" better than chance: {main}.', []
         leads = {run: self.lead_over(run) for run in self.runs if run is not best}
         if any(np.isnan(x["p_value"]) and not _is_tie(x) for x in leads.values()):
             return (
                 f'These splits cannot test which model of "{outcome}" is better; the {self._rank}, '
-                f"{in_sentence(name)}, has {main}."
+                f"{in_sentence(self.name(best))}, has {main}."
             ), []
         level = [run for run, lead in leads.items() if not lead["p_value"] < _SIGNIFICANT]
         second = performance.best(level or list(leads))
@@ -212,7 +225,7 @@ class Contest:
         main, chance = means.loc[self.metric.name], self.metric.chance
         if best not in passed:
             found.append(
-                f"{self.name(best)} is not shown to beat chance; only "
+                f"{opening(self.name(best))} is not shown to beat chance; only "
                 f"{some([in_sentence(self.name(run)) for run in passed])} did."
             )
         elif chance is not None and main["conf_low"] <= chance:
@@ -220,14 +233,9 @@ class Contest:
                 f"How well it does is very uncertain: the interval of its {self.metric.title} "
                 f"reaches down to chance, {chance:g}."
             )
-        if chance is not None and main["estimate"] >= _TOO_GOOD:
-            found.append(
-                "It is almost never wrong. Check that no predictor gives the outcome away."
-            )
         if "r_squared" in means.index and means["estimate"]["r_squared"] <= 0:
             found.append("Its predictions are no closer than giving everyone the mean.")
-        if self.left_out_groups:
-            found += self.left_out_groups.differences()
+        found += self._alarms(best)
         n_troubled, fault = commonest_fault(best)
         if 2 * n_troubled > len(best.pipelines):
             found.append(f"Most of its fits had a fault. {fault}")

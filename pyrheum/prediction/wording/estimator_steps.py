@@ -8,11 +8,11 @@ from typing import Any
 
 from pyrheum.core import references as cite
 from pyrheum.core.account import Step
-from pyrheum.core.prose import capitalised, joined
+from pyrheum.core.prose import joined
 from pyrheum.prediction.models.adapter import Adapter, options_named
 from pyrheum.prediction.models.specification import Specification
 from pyrheum.prediction.training.pipeline import Pipeline
-from pyrheum.prediction.wording.names import in_sentence, model_name
+from pyrheum.prediction.wording.names import in_sentence, model_name, opening
 from pyrheum.stats.measure_words import measure_name
 
 _SOURCES = {
@@ -97,11 +97,9 @@ def estimator_steps(pipeline: Pipeline, name: str, given: Specification | None) 
     model, tuned = pipeline.model, [x for x in pipeline.tuning.chosen if x != "select"]
     library = type(model.estimator).__module__.partition(".")[0]
     software = _distributions(library)
-    sentence = f"{capitalised(name)} was fitted"
-    if in_sentence(name).startswith(("random", "stacked", "support")):
-        sentence = f"A {in_sentence(name)} was fitted"
-    elif not name.startswith(kind := model_name(model)):
-        sentence = f'The model "{name}" ({in_sentence(kind)}) was fitted'
+    sentence = f"{opening(name)} was fitted"
+    if not name.startswith(kind := model_name(model)):
+        sentence = f'The model "{name}" ({in_sentence(kind).removeprefix("the ")}) was fitted'
     if pipeline.features.scaling is not None or _penalises_per_sd(model):
         sentence += " to standardised predictors"
     sentence += _how(pipeline)

@@ -29,10 +29,12 @@ from pyrheum.prediction.outcomes.outcome import Outcome
 from pyrheum.prediction.outcomes.time_to_event import TimeToEvent
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.training.resamples import Resamples
+from pyrheum.stats.scored_rows import EventWords
 
 # The first words of models' names that lose their capital in a sentence, as Cox does not.
 _COMMON_WORDS = {"Elastic-net", "Gradient", "K-nearest", "Lasso", "Linear", "Logistic", "Naive"}
-_COMMON_WORDS |= {"Proportional", "Random", "Ridge", "Stacked", "Support"}
+_COMMON_WORDS |= {"Proportional", "Ridge"}
+_WITH_ARTICLE = ("Random forest", "Stacked model", "Support vector machine")
 
 
 def model_name(model: Adapter) -> str:
@@ -42,7 +44,15 @@ def model_name(model: Adapter) -> str:
 
 def in_sentence(name: str) -> str:
     """Write a model's name as it stands after a sentence's first word."""
-    return name[0].lower() + name[1:] if name.partition(" ")[0] in _COMMON_WORDS else name
+    lowered = name[0].lower() + name[1:]
+    if name.startswith(_WITH_ARTICLE):
+        return f"the {lowered}"
+    return lowered if name.partition(" ")[0] in _COMMON_WORDS else name
+
+
+def opening(name: str) -> str:
+    """Write a model's name as it opens a sentence."""
+    return capitalised(in_sentence(name)) if name.startswith(_WITH_ARTICLE) else name
 
 
 def _own_name(given: str, model: Adapter) -> str:
@@ -81,19 +91,27 @@ class OutcomeWords:
 
     @property
     def name(self) -> str:
-        """What is predicted: "Flare", "Outcome: Poor" or "Death by 52 (Weeks)"."""
+        """What is modelled: "Flare", "Outcome: Poor" or "time to Death"."""
         outcome, codebook = self.outcome, self.codebook
         if isinstance(outcome, Binary):
             yes_no = set(outcome.labels) == {0, 1}
             return condition_words(self.variable, outcome.labels[1], codebook, yes_no=yes_no)
-        if not isinstance(outcome, TimeToEvent):
-            return variable_words(self.variable, codebook)
-        *_, time, status = self.variable.arguments
-        yes_no = {*outcome.labels, *outcome.censored} <= {0, 1}
-        event = condition_words(status, outcome.labels[0], codebook, yes_no=yes_no)
-        if outcome.at is None:
-            return f"time to {event}"
-        return f"{event} by {outcome.at:g} ({variable_words(time, codebook)})"
+        if isinstance(outcome, TimeToEvent):
+            return f"time to {self._ending(outcome)}"
+        return variable_words(self.variable, codebook)
+
+    @property
+    def event(self) -> str:
+        """What a risk is of, which is ``name`` unless there is a horizon: "Death by 52 (Weeks)"."""
+        outcome = self.outcome
+        if not isinstance(outcome, TimeToEvent) or outcome.at is None:
+            return self.name
+        time = variable_words(self.variable.arguments[-2], self.codebook)
+        return f"{self._ending(outcome)} by {outcome.at:g} ({time})"
+
+    def _ending(self, outcome: TimeToEvent) -> str:
+        status, yes_no = self.variable.arguments[-1], {*outcome.labels, *outcome.censored} <= {0, 1}
+        return condition_words(status, outcome.labels[0], self.codebook, yes_no=yes_no)
 
     def level(self, label: Any) -> str:
         """Word one of the outcome's classes or levels."""
@@ -120,8 +138,11 @@ class OutcomeWords:
                 f'The status {self.competing} competes with "{self.level(outcome.labels[0])}". '
                 "Risks allow for that; hazard ratios, C and the slope are cause-specific."
             )
-        if isinstance(outcome, TimeToEvent) and outcome.late and outcome.at is not None:
-            notes.append("Some rows enter late, so risks by the horizon are given but not judged.")
+        if isinstance(outcome, TimeToEvent) and outcome.at is not None:
+            whole = "Counts of events, hazard ratios, C and the slope are of all follow-up."
+            notes.append(f'Risks are of "{self.event}". {whole}')
+            if outcome.late:
+                notes.append("Some rows enter late, so those risks are given but not judged.")
         return notes
 
     @property
@@ -130,13 +151,18 @@ class OutcomeWords:
         return {level_name(label): self.level(label) for label in self.outcome.labels}
 
     @property
+    def for_curves(self) -> EventWords:
+        """Two classes, as a ROC curve takes their words."""
+        return EventWords(self.name, *self.levels.values())
+
+    @property
     def prediction(self) -> str:
         """What ``Outcome.main`` gives, as it stands in a sentence."""
         outcome = self.outcome
         if isinstance(outcome, Graded):
             return f"probability of {self.name}: {self.level(outcome.labels[-1])}"
         if isinstance(outcome, TimeToEvent):
-            return "log hazard ratio" if outcome.at is None else f"risk of {self.name}"
+            return "log hazard ratio" if outcome.at is None else f"risk of {self.event}"
         return f"{'probability of' if isinstance(outcome, Binary) else 'predicted'} {self.name}"
 
     @property

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pyrheum.core.account import Answer, Step
-from pyrheum.core.prose import capitalised
 from pyrheum.core.result import Result
-from pyrheum.prediction.wording.names import OutcomeWords, in_sentence
+from pyrheum.prediction.wording.names import OutcomeWords, in_sentence, opening
 
 ONLY_NOISE = "Any ranking of the predictors, or risk for a patient, may be only noise."
 
@@ -33,7 +32,7 @@ class Subject:
     @property
     def doubts(self) -> list[str]:
         """The caution that every account of such a model needs."""
-        doubt = f"{capitalised(self.name)} did not beat chance in validation."
+        doubt = f"{opening(self.name)} did not beat chance in validation."
         return [doubt] if self.at_chance else []
 
     def no_finding(self, what: str) -> Answer:

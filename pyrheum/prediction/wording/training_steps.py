@@ -157,7 +157,7 @@ def decision_steps(pipeline: Pipeline, name: str, options: Mapping[str, Any]) ->
     decision, inner, steps = pipeline.decision, options.get("tune") or _INNER, []
     if decision.recalibration:
         whose = (
-            "Probabilities" if options.get("recalibrate") else f"The scores ({in_sentence(name)})"
+            "Probabilities" if options.get("recalibrate") else f"The scores of {in_sentence(name)}"
         )
         how = f"{decision.recalibration.title} of predictions from {inner}"
         steps.append(Step(f"{whose} were calibrated by {how}."))
