@@ -14,7 +14,8 @@ For any family in likelihoods.py:
 
 elastic_net.py           penalised paths, by proximal_newton.py and coordinate_descent.py
 penalty_choice.py        the penalty that cross-validation chooses
-refits.py                bootstrap refits and their calibration lines, by batched_bfgs.py
+refits.py                bootstrap refits and their calibration lines, by batched_bfgs.py; and
+                         those of ordinal models
 
 And besides:
 

@@ -2,6 +2,7 @@
 
 These are the fits inside ``rms::validate``. They climb together from the original estimate; any
 that looks unusual is fitted again alone, by the solver that can say what is wrong with it.
+Ordinal models are fitted one by one, each from an estimate that is near.
 """
 
 from collections.abc import Callable

@@ -59,10 +59,7 @@ def test_the_general_way_agrees_with_the_quick_one_and_keeps_the_knots(
     monkeypatch.setattr(replicates, "_is_plain", lambda *_: False)
     general = model.optimism(times=8, n_jobs=1)
     assert_allclose(general.instability(), quick.instability(), rtol=1e-4, atol=1e-5)
-    # Only the quick way has a slope in a sample that lacks the top level.
-    rows = [0, 2] if formula.startswith("pmax") else slice(None)
-    found, expected = (x.tidy()[COLUMNS].iloc[rows] for x in (quick, general))
-    assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
+    assert_allclose(quick.tidy()[COLUMNS], general.tidy()[COLUMNS], rtol=1e-5, atol=1e-6)
 
 
 def test_the_corrected_curve_is_rms_calibrate():

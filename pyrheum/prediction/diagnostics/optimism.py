@@ -116,7 +116,8 @@ def _chosen(outcome: Outcome, names: str | Sequence[str] | None) -> list[Metric]
 
 def _common_slope(y: Coded, chances: Floats, cutoff: Any, weights: Floats | None = None) -> float:
     """Return the slope of a proportional-odds model's linear predictor, which all levels share."""
-    return float(ordinal_slopes(log_odds(chances[:, -1].copy())[None], y, weights=weights)[0])
+    top = np.flatnonzero(chances.any(axis=0))[-1]  # A sample may lack the highest level.
+    return float(ordinal_slopes(log_odds(chances[:, top].copy())[None], y, weights=weights)[0])
 
 
 def _scores(metric: Metric, frame: ModelFrame, samples: Replicates) -> Floats:
