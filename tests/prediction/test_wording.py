@@ -231,6 +231,14 @@ def test_a_models_file_keeps_the_evidence_against_its_assumption(tmp_path):
     assert rh.load(tmp_path / "model.json").answer() == model.answer()
 
 
+def test_a_huge_fit_says_that_its_assumption_is_untested(monkeypatch):
+    monkeypatch.setattr("pyrheum.prediction.results.assumptions._MOST_WORK", 100)
+    model = rh.fit("eu_lar ~ c_rp", DATA)
+    assert "proportional odds only by assumptions()" in model.answer().cautions[-1]
+    assert "Brant" not in methods(model)
+    assert "Brant" in methods(model.assumptions())
+
+
 def test_a_horizon_names_the_risks_and_not_the_whole_follow_up():
     model = rh.fit("Surv(wee_ks, stop_ped) ~ c_rp", DATA, at=20)
     assert f"for time to STOPPED: {DATA['stop_ped'].sum()} events" in model.headline()

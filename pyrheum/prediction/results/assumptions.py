@@ -15,10 +15,14 @@ from pyrheum.core.result import Result
 from pyrheum.prediction.figures import drifts, terms
 from pyrheum.prediction.model_frame import ModelFrame
 from pyrheum.prediction.models.adapter import Adapter, Assumption
+from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.prediction.wording.names import ModelWords
 from pyrheum.stats.smooth_curve import smooth_curve
 
 _SIGNIFICANT = 0.05
+# Rows times slopes times (slopes + 300) is in step with the test's time. This much takes about 2 s,
+# which is as long as printing a model may wait.
+_MOST_WORK, _PER_SLOPE = 4e9, 300
 
 
 def assumptions(frame: ModelFrame, words: ModelWords) -> "Assumptions":
@@ -39,6 +43,21 @@ def assumptions(frame: ModelFrame, words: ModelWords) -> "Assumptions":
         codebook=words.declared,
         settings={"formula": frame.formula.text},
     )
+
+
+def is_testable(pipeline: Pipeline) -> bool:
+    """Say whether a fit has an assumption, and the standard errors to test it."""
+    model = pipeline.model
+    is_sound = model.has_tests and not model.cautions()
+    return model.assumes and is_sound and bool(pipeline.formula.terms)
+
+
+def is_quick(pipeline: Pipeline, n_rows: int) -> bool:
+    """Say whether the test is quick enough to be made unasked. Each cut has its own slopes."""
+    outcome = pipeline.model.outcome
+    n_cuts = len(outcome.labels) - 1 if outcome.family == "ordinal" else 1
+    slopes = n_cuts * len(pipeline.features.terms)
+    return n_rows * slopes * (slopes + _PER_SLOPE) <= _MOST_WORK
 
 
 def assumption_step(model: Adapter) -> Step:

@@ -3,7 +3,7 @@
 from pyrheum.core.account import Step, Topic
 from pyrheum.core.prose import interval_name
 from pyrheum.prediction.model_frame import ModelFrame
-from pyrheum.prediction.results.assumptions import assumption_step
+from pyrheum.prediction.results.assumptions import assumption_step, is_quick, is_testable
 from pyrheum.prediction.results.regression_methods import RegressionMethods
 from pyrheum.prediction.wording import training_steps
 from pyrheum.prediction.wording.names import in_sentence
@@ -24,8 +24,7 @@ def methods(model: RegressionMethods) -> list[Step]:
         steps.append(Step(f"The final model used all the rows, after validation by {design}."))
     if pipeline.risk_model.has_tests and not pipeline.selected:
         steps.append(_inference(model))
-    can_test = _frame(model) and pipeline.model.has_tests and not pipeline.model.cautions()
-    if pipeline.model.assumes and pipeline.formula.terms and can_test:
+    if _frame(model) and is_testable(pipeline) and is_quick(pipeline, model.n):
         steps.append(assumption_step(pipeline.model))
     return steps
 

@@ -26,7 +26,7 @@ from pyrheum.prediction.figures import terms
 from pyrheum.prediction.model_frame import Groups, ModelFrame
 from pyrheum.prediction.models.kernel_model import KernelAdapter
 from pyrheum.prediction.results import fit_methods, fit_summary
-from pyrheum.prediction.results.assumptions import Assumptions, assumptions
+from pyrheum.prediction.results.assumptions import Assumptions, assumptions, is_quick, is_testable
 from pyrheum.prediction.results.disclosure import from_steps
 from pyrheum.prediction.results.evaluation import Evaluation
 from pyrheum.prediction.results.external import evaluated
@@ -206,8 +206,13 @@ class FittedModel(RegressionMethods):
     @cached_property
     def _doubts(self) -> list[str]:
         """What the test of the model's assumption found, where one can be made."""
+        if isinstance(self.training, TrainingSummary) or not is_testable(self.pipeline):
+            return []
+        if not is_quick(self.pipeline, self.n):
+            what = "hazards" if self._outcome.family == "cox" else "odds"
+            return [f"So large a fit is tested for proportional {what} only by assumptions()."]
         try:
-            return self.assumptions().cautions() if self.pipeline.model.assumes else []
+            return self.assumptions().cautions()
         except PyrheumError:
             return []
 
