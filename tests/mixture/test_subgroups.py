@@ -188,3 +188,16 @@ def test_a_tiny_table_has_no_subgroups(items):
     assert found.verdict != "subgroups"
     assert "too few to tell" in repr(found)
     assert rh.lca(items, 1).verdict == found.verdict
+
+
+def test_printing_leaves_a_slow_check_for_later():
+    """Links between many measurements, and censored visits, cost far more than their number."""
+    labs = cohort("normal_labs", 2000, 22).items
+    rng, patient = np.random.default_rng(1), np.arange(10_000) // 5
+    haq = np.maximum(rng.normal(size=2000)[patient] + rng.normal(size=10_000), 0)
+    visits = pd.DataFrame({"id": patient, "month": np.arange(10_000) % 5, "haq": haq})
+    fits = [
+        rh.lca(labs, 2, continuous=list(labs), starts=2),
+        rh.trajectory_classes(visits, "haq", id="id", time="month", k=2, random="none", starts=2),
+    ]
+    assert all("unchecked" in fit.answer().conclusion for fit in fits)

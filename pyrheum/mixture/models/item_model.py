@@ -27,9 +27,9 @@ from pyrheum.mixture.wording.side_by_side import class_by_class
 # Integrating a patient's severities costs about as much as this many items.
 _ITEMS_PER_PATIENT = 100
 _ITEMS_PER_MEASUREMENT = 5  # Each is stretched in pieces.
+_PAIRS_PER_CLASS = 8  # Seeking links among so many pairs of measurements costs as much as a class.
 _QUICK_WORK, _QUICK_ITEMS = 6e6, 400
-# More than these take many rounds to link and to merge, however few the patients.
-_QUICK_MEASUREMENTS, _QUICK_CLASSES = 50, 15
+_QUICK_CLASSES = 15  # More take many rounds to merge, however few the patients.
 
 
 @dataclass(frozen=True)
@@ -177,8 +177,9 @@ class ItemMixture(Mixture[ItemFit]):
         """Whether comparing ``k`` classes with severity takes under three seconds."""
         n_items, measured = len(self.items.names), len(self.items.continuous)
         width = n_items - measured + _ITEMS_PER_MEASUREMENT * measured + _ITEMS_PER_PATIENT
-        few = n_items <= _QUICK_ITEMS and measured <= _QUICK_MEASUREMENTS and k <= _QUICK_CLASSES
-        return few and len(self.weights) * width * max(k, 3) <= _QUICK_WORK
+        fits = max(k, 3) + measured**2 / _PAIRS_PER_CLASS
+        few = n_items <= _QUICK_ITEMS and k <= _QUICK_CLASSES
+        return few and len(self.weights) * width * fits <= _QUICK_WORK
 
     def observed(self) -> dict[Hashable, Mask]:
         answered = [*(self.answers.codes >= 0), *~np.isnan(self.answers.measures)]

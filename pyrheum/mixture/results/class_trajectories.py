@@ -30,6 +30,7 @@ from pyrheum.mixture.verdict.trajectory_rivals import best_of, one_class_fits, w
 
 # Values times scores times classes: a verdict on so many takes under three seconds.
 _QUICK_WORK = 100_000
+_CENSORED_COST = 40  # A value that may be censored counts for so many.
 _NEARLY = 0.04  # Of the follow-up: a last visit may come a little early.
 
 
@@ -144,8 +145,10 @@ class TrajectoryClasses(LatentClasses):
 
     @property
     def _quick_to_check(self) -> bool:
-        courses = self.mixture.courses
-        return courses.scores.size * courses.scores.shape[1] * max(self.k, 3) <= _QUICK_WORK
+        scores, sides = self.mixture.courses.scores, self.mixture.courses.sides
+        extreme = (scores == np.nanmin(scores, axis=0)) | (scores == np.nanmax(scores, axis=0))
+        values = scores.size + _CENSORED_COST * np.count_nonzero(extreme | (sides != 0))
+        return bool(values * scores.shape[1] * max(self.k, 3) <= _QUICK_WORK)
 
     def _judged(self) -> Evidence:
         """Judge these classes as the default call would: on safe scales, against all its rivals."""
