@@ -48,3 +48,12 @@ def test_classes_of_noise_are_not_found_again():
 def test_one_class_has_nothing_to_replicate():
     with pytest.raises(rh.DataError, match="only one class"):
         rh.lca(ITEMS, 1).replicate()
+
+
+def test_patients_of_the_first_fit_are_no_second_cohort():
+    items = simulated(600)[0]
+    classes = rh.lca(items[:400], 3, starts=5)
+    (caution,) = classes.replicate(items[300:], starts=5).answer().cautions
+    assert caution.startswith("100 of these patients were in the first fit")
+    numbered_alike = items[400:].reset_index(drop=True)
+    assert not classes.replicate(numbered_alike, starts=5).answer().cautions

@@ -16,6 +16,7 @@ from pyrheum.mixture.search.best_start import MOST_STARTS, base_seed, search, st
 from pyrheum.mixture.search.class_fit import class_counts, matching_order
 
 _MOST_SPLITS, _MOST_HALVED = 1_000, 999_999_999  # The second is NumPy's limit.
+_FEWEST_SHARED = 10  # Fewer patients could have the same ids and answers by chance.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,22 @@ class MatchedFits:
         one, other = shares.sum(axis=1), shares.sum(axis=0)
         apart = one + other - 2 * one * other
         return 2 * (shares.diagonal() - one * other) / np.where(apart > 0, apart, np.inf)
+
+
+def count_in_both(first: Mixture, second: Mixture, parameters: Parameters) -> int:
+    """Count the patients of a second cohort who were in the first.
+
+    Two cohorts may be numbered alike, so all who share an id must have the same likelihood too.
+    """
+    ids = [each.roster.patients for each in (first, second)]
+    if not (ids[0].is_unique and ids[1].is_unique):
+        return 0
+    places = ids[0].get_indexer(ids[1])
+    if (shared := places >= 0).sum() < _FEWEST_SHARED:
+        return 0
+    earlier, later = (each.classify(parameters)[1] for each in (first, second))
+    same = np.allclose(earlier[places[shared]], later[shared], rtol=1e-9)
+    return round(second.weights @ shared) if same else 0
 
 
 @running_kernels("the latent class engine")

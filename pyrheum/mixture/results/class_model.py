@@ -16,7 +16,7 @@ from pyrheum.data.declarations import codebook_of
 from pyrheum.data.tables import as_frame
 from pyrheum.mixture import traits
 from pyrheum.mixture.domains import Domains
-from pyrheum.mixture.inference.matched_fits import MatchedFits, split_halves
+from pyrheum.mixture.inference.matched_fits import MatchedFits, count_in_both, split_halves
 from pyrheum.mixture.inference.membership import Membership
 from pyrheum.mixture.interface import Mixture
 from pyrheum.mixture.models import mixture_type
@@ -182,10 +182,11 @@ class ClassModel(ReportedClasses):
         base, codebook = base_seed(seed), codebook_of(second) | self.codebook
         ks = class_counts(patients, self.k, patients.roster.n)
         fit = fit_sweep(patients, ks, starts, seed, n_jobs)[self.k]
-        posteriors = map(patients.posteriors, (parameters, fit.parameters))
-        order = matching_order(next(posteriors), next(posteriors), patients.weights)
+        given, own = patients.posteriors(parameters), patients.posteriors(fit.parameters)
+        order = matching_order(given, own, patients.weights)
         refitted = self._presented(patients, fit, self.settings | settings | {"k": ks})
         refitted = refitted.named(dict(zip(order + 1, self.classes, strict=True)))
+        first = self._patients
         return SecondCohort(
             settings=settings,
             left_out=patients.roster.left_out(),
@@ -193,9 +194,8 @@ class ClassModel(ReportedClasses):
             classes=self.classes,
             splits=[MatchedFits.of(patients, parameters, refitted.parameters, patients.weights)],
             refitted=refitted,
-            membership=Membership(
-                patients, parameters, self.classes, base, codebook, True, self._patients
-            ),
+            membership=Membership(patients, parameters, self.classes, base, codebook, True, first),
+            in_both=count_in_both(first, patients, parameters) if first else 0,
         )
 
     @property

@@ -205,6 +205,7 @@ class SecondCohort(Classified, Replication):
 
     refitted: Any
     membership: Membership
+    in_both: int  # Patients who were in the first fit too.
 
     @cached_property
     def _membership(self) -> Membership:
@@ -220,4 +221,9 @@ class SecondCohort(Classified, Replication):
 
     def answer(self) -> Answer:
         doubts = [f"In the new patients: {doubt}" for doubt in self.refitted.doubts()]
+        if self.in_both:
+            doubts.append(
+                f"{self.in_both:,} of these patients were in the first fit too, so this is no "
+                "independent test. Leave them out."
+            )
         return replace(super().answer(), cautions=doubts)
