@@ -207,7 +207,7 @@ def test_methods_have_what_played_a_part(classes):
     def text(result):
         return " ".join(step.sentence for step in result.methods())
 
-    assert "with 1 to 3 classes, each from 5 starts (seed 1)" in text(classes)
+    assert "with 1 to 3 classes, from 5 starts for each number over 1 (seed 1)" in text(classes)
     assert "lowest Bayesian" in text(classes)
     assert "that with 3 classes is reported" in text(classes.at(3))
     assert not re.search("seed|merging", text(rh.lca(ITEMS, 1)))

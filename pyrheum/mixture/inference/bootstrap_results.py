@@ -11,10 +11,9 @@ from pyrheum.core.prose import interval_name, p_text, percent_text
 from pyrheum.mixture.figures.class_axes import class_title
 from pyrheum.mixture.inference.class_findings import ALPHA
 from pyrheum.mixture.inference.estimates import Estimates
+from pyrheum.mixture.wording.class_lines import MOST_LINES
 from pyrheum.mixture.wording.search_words import ratio_test_step, seed_text
 from pyrheum.mixture.wording.side_by_side import in_blocks, with_limits_as
-
-_MOST_LINES = 12
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -76,7 +75,7 @@ class ClassIntervals(Estimates):
             f"{class_title(name)}: {percent_text(share)} of patients ({limits} {percent_text(low)} "
             f"to {percent_text(high)})."
             for name, share, low, high in shares[columns].itertuples(index=False)
-            if len(shares) <= _MOST_LINES
+            if len(shares) <= MOST_LINES
         ]
         points = counted(int(np.ceil(100 * margin)), "percentage point")
         return Answer(f"Each class's share of patients is known to within {points}.", [], details)

@@ -12,6 +12,7 @@ from pyrheum.core.prose import percent_text
 from pyrheum.mixture.figures.class_axes import class_title
 from pyrheum.mixture.inference.membership import Membership
 from pyrheum.mixture.models.item_model import ItemMixture
+from pyrheum.mixture.search.class_fit import relative_entropy
 from pyrheum.mixture.wording.side_by_side import ClassResult, class_by_class
 from pyrheum.mixture.wording.trust import LEAST_CERTAINTY, classes_text
 
@@ -62,10 +63,9 @@ class Quality(ClassResult):
             "share_sure": members @ (posteriors.max(axis=1) > SURE),
         }
         columns |= {name: members @ values for name, values in mixture.recorded().items()}
-        doubt = -mixture.weights @ np.sum(posteriors * np.log(np.maximum(posteriors, 1e-300)), 1)
         overall = {
             "n": round(n),
-            "entropy": 1 - doubt / (n * np.log(k)) if k > 1 else np.nan,
+            "entropy": relative_entropy(posteriors, mixture.weights),
             "error_rate": np.nansum(assigned * wrong) / n,
         }
         fit, remarks = _goodness_of_fit(membership)

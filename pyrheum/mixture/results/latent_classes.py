@@ -153,7 +153,7 @@ class LatentClasses(Classified, ClassModel):
         as large as the data's. ``k`` is one number or several; by default, the chosen one.
         """
         ks = class_counts(self.mixture, self.k if k is None else k, self.n)
-        class_counts(self.mixture, ks[-1], self.n)
+        class_counts(self.mixture, ks[-1], self.n)  # The largest too must be identified.
         whole_number("k", ks[0], least=2)
         fits, base = dict(self.fits), base_seed(self.seed)
         for one in {*ks, *(one - 1 for one in ks)} - fits.keys():

@@ -216,5 +216,5 @@ class ReportedClasses(ClassResult):
 
 def _unchecked(k: int) -> str:
     if k == 1:
-        return "This fit has one class, so it says nothing of whether there are more."
+        return trust.ONE_CLASS
     return f"These {k} classes are unchecked, and may be only slices of severity."

@@ -42,7 +42,6 @@ class ClassFit:
             return float(np.sum(weights * values))
 
         log_lik = added(log_liks)
-        entropy = -added(np.sum(posteriors * np.log(np.maximum(posteriors, 1e-300)), axis=1))
         statistics = parameters.variant() | {
             "k": k,
             "log_lik": log_lik,
@@ -51,7 +50,7 @@ class ClassFit:
             "bic": bic(log_lik, n_parameters, n),
             "sabic": bic(log_lik, n_parameters, (n + 2) / 24),
             "icl": bic(log_lik + added(np.log(posteriors.max(axis=1))), n_parameters, n),
-            "entropy": 1 - entropy / (n * np.log(k)) if k > 1 else np.nan,
+            "entropy": relative_entropy(posteriors, weights),
             "smallest_class": assigned.min() / n,
             "starts_at_best": count_at_best(optimiser, scores),
             "starts": len(scores),
@@ -113,6 +112,14 @@ def class_counts(mixture: Mixture | None, k: int | Iterable[int], patients: floa
 def bic(log_lik: Any, n_parameters: Any, n: float) -> Any:
     """Schwarz's criterion; smaller is better."""
     return -2 * log_lik + n_parameters * np.log(n)
+
+
+def relative_entropy(posteriors: Floats, weights: Floats) -> float:
+    """Say how clearly patients are assigned, from 0 to 1; NaN for one class."""
+    if (k := posteriors.shape[1]) == 1:
+        return np.nan
+    doubts = -np.sum(posteriors * np.log(np.maximum(posteriors, 1e-300)), axis=1)
+    return float(1 - np.sum(weights * doubts) / (weights.sum() * np.log(k)))
 
 
 def lowest(selection: pd.DataFrame, criterion: str) -> int:

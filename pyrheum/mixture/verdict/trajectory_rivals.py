@@ -15,6 +15,7 @@ from pyrheum.mixture.models.growth.growth_mixture import GrowthMixture
 from pyrheum.mixture.models.growth.random_effects import RandomEffects
 from pyrheum.mixture.search.class_fit import ClassFit, fit_classes
 from pyrheum.mixture.verdict.rivals import DISTINCT, MARGIN, cautions, separations
+from pyrheum.mixture.wording.trust import ONE_CLASS
 
 # Fewer patients than both of these are outliers, not a class; under the share alone, suspect.
 _FEWEST_IN_CLASS, _SMALL_SHARE = 10, 0.05
@@ -59,8 +60,7 @@ def weigh(courses: Courses, classes: ClassFit, others: list[ClassFit], seed: int
     random, n = _parameters(one).random, courses.roster.n
     verdict: Literal["none", "continuum", "subgroups"] = "continuum" if random.terms else "none"
     if k == 1:
-        answer = "This fit has one class, so it says nothing of whether there are more."
-        return Evidence(verdict, answer, [])
+        return Evidence(verdict, ONE_CLASS, [])
 
     lead, aside = _bic(rival) - _bic(classes), "" if rival is one else ", with outliers set apart"
     reasons = [

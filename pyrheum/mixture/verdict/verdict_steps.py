@@ -11,7 +11,8 @@ from pyrheum.mixture.wording.search_words import counts_text, seed_text
 
 OF_COURSES = Step(
     "Any classes were compared with models of one class in which patients differed by degree, in "
-    "level, slope or bend, with and without skew, or in which a few outliers were set apart."
+    "level, slope or bend, with and without skew, or in which a few outliers were set apart. "
+    "If they won, this was repeated with the whole cohort's curve free to bend more."
 )
 
 

@@ -16,7 +16,7 @@ NOTABLE = 0.3  # In SDs. A smaller difference is not worth a place in a sentence
 _MOST_MENTIONS = 3
 # In characters: what a phone's first screen has for all the classes, and the most for one.
 _ROOM_FOR_ALL, _ROOM_FOR_ONE = 720, 150
-_MOST_LINES = 12
+MOST_LINES = 12  # Past so many classes, an answer has no line for each.
 _NEARLY_ALL = 0.8
 # An item this many times further out than its whole domain shows a pattern that totals hide.
 _PATTERN = 2
@@ -46,7 +46,7 @@ def by_class(traits: pd.DataFrame, k: int) -> list[ClassRows]:
 
 def class_lines(traits: pd.DataFrame, assigned: pd.Series) -> list[str]:
     """Give each class's size and what it is like, in a short line."""
-    if len(assigned) > _MOST_LINES or traits.empty:
+    if len(assigned) > MOST_LINES or traits.empty:
         return [f"The classes have {sizes_text(assigned)}."]
     room, openings, drafts = min(_ROOM_FOR_ALL // len(assigned), _ROOM_FOR_ONE), [], []
     for (name, size), own in zip(assigned.items(), by_class(traits, len(assigned)), strict=True):
@@ -65,7 +65,7 @@ def class_lines(traits: pd.DataFrame, assigned: pd.Series) -> list[str]:
 
 def sizes_text(assigned: pd.Series) -> str:
     """Write "51, 44 and 23 patients"."""
-    if len(assigned) > _MOST_LINES:
+    if len(assigned) > MOST_LINES:
         return f"{assigned.min():,.0f} to {assigned.max():,.0f} patients"
     return f"{joined(f'{size:,.0f}' for size in assigned)} patients"
 

@@ -89,8 +89,10 @@ def search_steps(selection: pd.DataFrame, chosen: pd.Series, seed: Any) -> list[
     sentence = f"The model was fitted by maximum likelihood with {tried}"
     if len(starts):
         numbers = " to ".join(f"{each:,}" for each in sorted({starts.min(), starts.max()}))
-        each = "each from" if len(selection) > 1 else "from"
-        sentence += f", {each} {numbers} start{'' if numbers == '1' else 's'} ({seed_text(seed)})"
+        sentence += f", from {numbers} start{'' if numbers == '1' else 's'}"
+        if len(selection) > 1:  # One class needs no search.
+            sentence += " for each" if len(starts) == len(selection) else " for each number over 1"
+        sentence += f" ({seed_text(seed)})"
     if len(selection) == 1:
         return [Step(f"{sentence}.")]
     eligible, k = selection["bic"][selection["identified"]], selection["k"][chosen]

@@ -15,6 +15,7 @@ LEAST_CERTAINTY, _CLEAR = 0.7, 0.9
 _LEAST_ENTROPY, _CLEAR_ENTROPY = 0.6, 0.8
 STABLE = 0.8  # Of the mean consensus within a class.
 _MOST_NAMED = 4
+ONE_CLASS = "This fit has one class, so it says nothing of whether there are more."
 
 
 class Remarks(NamedTuple):

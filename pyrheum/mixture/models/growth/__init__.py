@@ -2,5 +2,7 @@
 
 ``growth_mixture`` is the model, and ``class_curves`` its parameters. ``courses`` reads the visits,
 with ``time_axis``, ``score_scales`` and ``adjustment`` for the covariates. ``random_effects`` lists
-the ways in which patients may vary. ``growth_optimiser`` fits it all with the ``kernels``.
+the ways in which patients may vary, and ``scale_choice`` picks each score's scale.
+``growth_optimiser`` fits it all with the ``kernels``. ``course_words`` describes a fit, and
+``r_growth`` writes it in R.
 """

@@ -165,10 +165,9 @@ class GrowthOptimiser(Optimiser[GrowthParameters]):
         return self._least_squares[1].std(axis=0)
 
     def _first_guess(self) -> Floats:
-        (cohort, deviations), (_, scores, terms, _, random_terms, _, _) = (
-            self._least_squares,
-            self.extent,
-        )
+        cohort, deviations = self._least_squares
+        scores, terms = self.extent.scores, self.extent.terms
+        random_terms = self.extent.random_terms
         normal, loadings = self.random.terms, np.zeros(self.free.shape)
         spread = np.maximum(self._spread, 0.05)
         diagonal = np.diag(0.7 * spread[:, :normal].ravel())

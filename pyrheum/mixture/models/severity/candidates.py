@@ -48,7 +48,7 @@ class Candidates:
         if len(names) > MOST_ITEMS or len(self.groups) > MOST_NAMED_DOMAINS:
             raise DataError(
                 f"The severity model takes at most {MOST_ITEMS:,} items in {MOST_NAMED_DOMAINS} "
-                f"domains, and here are {len(names):,} in {len(self.groups):,}."
+                f"domains, and here are {len(names):,} in {len(self.groups) or 1:,}."
             )
         self.domain_of = {x: d for d, members in enumerate(self.groups.values()) for x in members}
         self.options: dict[str, Any] = {"skewed": skew, "all_own": profiles == "own"}
