@@ -48,8 +48,8 @@ def fit(
         A name from ``rh.validate``, or a scikit-learn classifier or regressor, which is cloned. A
         list that holds "stack" is the stack of the others. By default the outcome decides.
     groups : str, optional
-        The column that names the patient. Inner folds keep patients whole, and a logistic model
-        gets cluster-robust standard errors.
+        The column that names the patient. Inner folds keep patients whole, and an unpenalised
+        regression gets cluster-robust standard errors.
     event : label, optional
         The outcome to predict. Not needed for 0/1, False/True or no/yes. Of several statuses in
         ``Surv``, the others compete with it; or list the kinds of event, this one first.
@@ -59,8 +59,8 @@ def fit(
         A column that says how many patients each row stands for, as glm's. For sampling weights,
         give ``groups`` too, which makes the standard errors robust.
     missing : {"drop", "median", "indicator", "knn", "mice"}, optional
-        What to do about missing predictors. By default they are refused. Under "mice" a logistic
-        model pools several imputations by Rubin's rules, as ``mice::pool``.
+        What to do about missing predictors. By default they are refused. Under "mice" an
+        unpenalised regression pools several imputations by Rubin's rules, as ``mice::pool``.
     tune, grids, metric, indicate, auxiliary, imputations, drop_rare, select, select_by
         As in ``rh.validate``, which runs this same training in each of its splits.
     recalibrate, cutoff

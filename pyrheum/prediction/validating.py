@@ -57,10 +57,11 @@ def validate(
     data : DataFrame
         A row per patient, or per visit with ``groups``.
     models : str, estimator, or a list or dict of them, optional
-        For two classes: "logistic", "lda", "forest", "knn", "naive_bayes", "svm", "adaboost",
-        "gradient_boosting", "xgboost", any scikit-learn classifier, or "stack" of the others.
-        For a number, "linear" or any regressor; for ordered levels, "ordinal"; for
-        ``Surv(time, status)``, "cox". By default the first for the outcome, if its kind is plain.
+        For two classes: "logistic", "firth", "lasso", "lda", "forest", "knn", "naive_bayes", "svm",
+        "adaboost", "gradient_boosting", "xgboost", any scikit-learn classifier, or "stack" of the
+        others. For a number, "linear", "lasso" or any regressor; for ordered levels, "ordinal";
+        for ``Surv(time, status)``, "cox" or "lasso". By default the first for the outcome, if its
+        kind is plain.
     splits : splitter
         ``rh.kfold``, ``rh.holdout``, ``rh.leave_out`` or one of scikit-learn's. By default five
         folds, repeated up to 25 times if there are under 1,000 patients.
@@ -89,7 +90,7 @@ def validate(
         Columns that help "knn" or "mice" to fill gaps, but are not predictors. They must be known
         when the prediction is made.
     imputations : int
-        How many imputations an unpenalised logistic model pools under "mice".
+        How many imputations an unpenalised regression pools under "mice".
     drop_rare : float, optional
         Drop binary predictors whose rarer value has less than this share of the training rows.
     select : int or list of int, optional

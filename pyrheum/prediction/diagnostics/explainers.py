@@ -156,10 +156,8 @@ def _predicted(
     stop_if_cancelled()
     features, (n, n_mixes, width) = pipeline.features, taken.shape
     mixed = np.zeros((len(by_column), len(rows), n, n_mixes))
-    by_player, differs = (
-        taken.transpose(2, 0, 1).copy(),
-        np.zeros((n, len(rows), width), np.float32),
-    )
+    by_player = taken.transpose(2, 0, 1).copy()
+    differs = np.zeros((n, len(rows), width), np.float32)
     slots = features.modelled.searchsorted(features.sources[features.used])
     for j, slot in zip(features.used, slots, strict=True):
         own, theirs = by_column[j, rows], by_column[j, background, None]

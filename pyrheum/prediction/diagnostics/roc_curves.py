@@ -36,10 +36,8 @@ def roc_curves(runs: Sequence[Resamples]) -> "RocCurves":
             raise DataError("Every test row has the same outcome. Validate with rh.kfold(5).")
     points, means, areas, overall = [], [], [], []
     for run in runs:
-        model, risks = (
-            str(run.candidate),
-            [np.concatenate(run.predictions)] if pooled else run.predictions,
-        )
+        model = str(run.candidate)
+        risks = [np.concatenate(run.predictions)] if pooled else run.predictions
         own = []
         for name, observed, scores in zip(names, events, risks, strict=True):
             if outcome.varies(observed):

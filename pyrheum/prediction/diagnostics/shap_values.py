@@ -236,10 +236,8 @@ class Shap(Diagnostic):
     def plots(self) -> dict[str, Plot]:
         swarm = "A dot for each test row. Grey marks a missing value or a factor with no order."
         subject, table = self.subject, self._worded
-        order, height = (
-            self.values.columns.get_indexer(self.tidy()["term"]),
-            rankings.height(table["term"]),
-        )
+        order = self.values.columns.get_indexer(self.tidy()["term"])
+        height = rankings.height(table["term"])
         values = self.values.iloc[:, order].set_axis(table["term"], axis=1)
         dots = drawing(
             rankings.beeswarm,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyrheum.core.arguments import whole_number
 from pyrheum.core.figures import BLUE, GREY
-from pyrheum.prediction.figures.terms import panels_of
+from pyrheum.prediction.figures.terms import panel_layout, panels_of
 from pyrheum.stats.figure_labels import wrapped
 
 if TYPE_CHECKING:
@@ -18,10 +18,8 @@ def drifts(
 ) -> None:
     """Draw a panel for each term: a smooth curve over time, or a point for each of the ``cuts``."""
     names = list(curves)[: whole_number("top", top, most=60)]
-    panels, across = (
-        panels_of(ax, len(names), share=False),
-        min(len(names), 2 if len(names) == 4 else 3),
-    )
+    panels = panels_of(ax, len(names), share=False)
+    across = panel_layout(len(names))[1]
     for i, (name, panel) in enumerate(zip(names, panels, strict=True)):
         own = curves[name]
         panel.axhline(0, color=GREY, lw=0.5)

@@ -9,7 +9,13 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.figures import BLUE, GREY, VERMILION
-from pyrheum.prediction.figures.terms import axis_title, panels_of, ratio_axis, term_axis
+from pyrheum.prediction.figures.terms import (
+    axis_title,
+    limit_columns,
+    panels_of,
+    ratio_axis,
+    term_axis,
+)
 from pyrheum.stats.figure_labels import wrapped
 
 if TYPE_CHECKING:
@@ -21,9 +27,7 @@ _LETTER = 1.3  # The width of a character of a nomogram's label, in hundredths o
 def curves(ax: Axes, table: pd.DataFrame, ratio: str | None, level: float) -> None:
     """Draw a panel for each predictor: its effect against its reference value, with any band."""
     names = list(dict.fromkeys(table["term"]))
-    middle, *ends = (
-        (ratio, f"{ratio}_low", f"{ratio}_high") if ratio else ("estimate", "conf_low", "conf_high")
-    )
+    middle, *ends = limit_columns(ratio)
     for name, panel in zip(names, panels_of(ax, len(names), share=False), strict=True):
         own = table[table["term"] == name]
         panel.plot(own["value"], own[middle], color=BLUE)
@@ -45,9 +49,7 @@ def curves(ax: Axes, table: pd.DataFrame, ratio: str | None, level: float) -> No
 
 def side_by_side(ax: Axes, table: pd.DataFrame, ratio: str | None, level: float) -> None:
     """Draw each effect alone and adjusted."""
-    columns = (
-        [ratio, f"{ratio}_low", f"{ratio}_high"] if ratio else ["estimate", "conf_low", "conf_high"]
-    )
+    columns = limit_columns(ratio)
     for shift, color, (name, own) in zip(
         (-0.15, 0.15), (GREY, BLUE), table.groupby("model", sort=False), strict=True
     ):

@@ -58,6 +58,13 @@ def forest(
     texts.spines[:].set_visible(False)
 
 
+def limit_columns(ratio: str | None) -> list[str]:
+    """Name the columns of a ratio, or else of a difference, and of its limits."""
+    if ratio:
+        return [ratio, f"{ratio}_low", f"{ratio}_high"]
+    return ["estimate", "conf_low", "conf_high"]
+
+
 def drawable(limits: pd.DataFrame, ratio: str | None) -> np.ndarray:
     """Return estimates and any limits, with NaN for a whole row if one of them is off any scale."""
     found = limits.to_numpy(copy=True)
@@ -117,11 +124,12 @@ def term_axis(ax: Axes, terms: pd.Series, total: int) -> np.ndarray:
 
 def dependence_size(n_panels: int) -> tuple[float, float]:
     """Return the inches that the default number of panels needs."""
-    down, across = _layout(min(n_panels, MOST_PANELS))
+    down, across = panel_layout(min(n_panels, MOST_PANELS))
     return (4.6, 3.4) if n_panels == 1 else (0.6 + 2.2 * across, 0.4 + 2.0 * down)
 
 
-def _layout(panels: int) -> tuple[int, int]:
+def panel_layout(panels: int) -> tuple[int, int]:
+    """Return how many panels go down, and how many across."""
     across = min(panels, 2 if panels == 4 else 3)
     return -(-panels // across), across
 
@@ -132,7 +140,7 @@ def panels_of(ax: Axes, n: int, *, share: bool) -> list[Axes]:
         return [ax]
     if (whole := ax.get_subplotspec()) is None:
         raise DataError("Several panels need axes from plt.subplots, or no ax at all.")
-    cells = whole.subgridspec(*_layout(n))
+    cells = whole.subgridspec(*panel_layout(n))
     ax.set_subplotspec(cells[0])
     return [
         ax,
@@ -144,7 +152,7 @@ def dependence(ax: Axes, curves: dict[str, dict[str, Any]], label: str, top: int
     """Draw a panel for each of the first curves."""
     names = list(curves)[: whole_number("top", top, most=60)]
     label = wrapped(label, 20)
-    panels, across = panels_of(ax, len(names), share=True), _layout(len(names))[1]
+    panels, across = panels_of(ax, len(names), share=True), panel_layout(len(names))[1]
     for i, (name, panel) in enumerate(zip(names, panels, strict=True)):
         _curve(panel, **curves[name])
         panel.set(xlabel=wrapped(name, 26), ylabel="" if i % across else label)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError
-from pyrheum.prediction.models.adapter import Coefficients
+from pyrheum.prediction.models.adapter import Coefficients, without_tests
 from pyrheum.prediction.training.pipeline import Pipeline
 from pyrheum.regression.wald import wald_limits, wald_table
 
@@ -58,9 +58,7 @@ def contrast_table(
     df = degrees_of_freedom(pipeline, found, differences)
     with np.errstate(invalid="ignore"):  # A value against itself has no test.
         table = wald_table([term] * len(estimate), estimate, error, level, ratio=ratio, df=df)
-    return (
-        table if found.covariance is not None else table.filter(regex="^term$|^estimate$|_ratio$")
-    )
+    return table if found.covariance is not None else without_tests(table)
 
 
 def prediction_limits(pipeline: Pipeline, values: Floats, level: float) -> dict[str, Floats]:

@@ -215,10 +215,8 @@ def effects(
     )
     worded = _worded(table, predictors, changes, words)
     caption = f"{terms.axis_title(ratio, None)}s for a change in each predictor"
-    draw, size = (
-        drawing(terms.forest, _labelled(worded), ratio, level),
-        terms.size(_labelled(worded)["term"]),
-    )
+    draw = drawing(terms.forest, _labelled(worded), ratio, level)
+    size = terms.size(_labelled(worded)["term"])
     return Findings(
         title=f"Effects: {words.about}",
         caption=caption,
@@ -330,9 +328,7 @@ def univariable(
     table = pd.concat(parts, names=["model"]).reset_index("model").reset_index(drop=True)
     worded = {model: _worded(part, predictors, every, words) for model, part in parts.items()}
     shown, what = worded["univariable"][["term", "contrast"]].copy(), terms.axis_title(ratio, None)
-    limits = (
-        [ratio, f"{ratio}_low", f"{ratio}_high"] if ratio else ["estimate", "conf_low", "conf_high"]
-    )
+    limits = terms.limit_columns(ratio)
     columns, written = dict(_COLUMNS), ratio_text if ratio else None
     for model, heading in ("univariable", "alone"), ("multivariable", "adjusted"):
         shown[[model, f"{model}_low", f"{model}_high"]] = terms.drawable(

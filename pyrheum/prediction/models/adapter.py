@@ -324,6 +324,11 @@ class Adapter(ABC):
         return True
 
 
+def without_tests(table: pd.DataFrame) -> pd.DataFrame:
+    """Keep only the terms of a table of coefficients, their estimates and any ratios."""
+    return table.filter(regex="^term$|^estimate$|_ratio$")
+
+
 def numpy_seed(seed: Seed) -> int:
     """Return a seed that NumPy's generators take."""
     if isinstance(seed, RRandom):

@@ -14,7 +14,14 @@ from pyrheum.core.estimators import Estimator
 from pyrheum.core.random import Seed
 from pyrheum.prediction import entries
 from pyrheum.prediction.model_frame import Rows
-from pyrheum.prediction.models.adapter import Adapter, Coefficients, RJob, RValue, TrainingSet
+from pyrheum.prediction.models.adapter import (
+    Adapter,
+    Coefficients,
+    RJob,
+    RValue,
+    TrainingSet,
+    without_tests,
+)
 from pyrheum.prediction.models.rubin import Pooling, rubin
 from pyrheum.prediction.outcomes.outcome import Coded
 from pyrheum.regression.regression_fit import RegressionFit
@@ -217,7 +224,7 @@ class KernelAdapter(Adapter):
         table = wald_table(names, values, errors, level, **options)
         if self.ratio:  # A threshold's exponential is not a ratio.
             table.loc[: self.estimator.n_intercepts_ - 1, table.columns[-3:]] = np.nan
-        return table if self.has_tests else table.filter(regex="^term$|^estimate$|_ratio$")
+        return table if self.has_tests else without_tests(table)
 
     def glance(self, independent: bool) -> dict[str, Any]:
         return dict(self.estimator.estimates_.overall)

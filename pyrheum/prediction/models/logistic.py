@@ -184,10 +184,8 @@ class LogisticAdapter(LinearAdapter):
             RValue("aic", "AIC", fit.aic_),
         ]
         note = "Separation makes some coefficients infinite; they are not compared."
-        settings, arguments = (
-            {"intercept": bool(fit.fit_intercept)},
-            {"events": y, "finite": finite},
-        )
+        settings = {"intercept": bool(fit.fit_intercept)}
+        arguments = {"events": y, "finite": finite}
         return RJob("glm", settings, arguments, values, [] if finite.all() else [note])
 
     @classmethod

@@ -94,10 +94,8 @@ class OrdinalAdapter(KernelAdapter):
         self.require_plain()
         refuse_given("statsmodels", weights=training.weights)
         fit = self.estimator
-        kept, levels = (
-            ~fit.estimates_.aliased[fit.n_intercepts_ :],
-            self.outcome.labelled(training.y),
-        )
+        kept = ~fit.estimates_.aliased[fit.n_intercepts_ :]
+        levels = self.outcome.labelled(training.y)
         design = pd.DataFrame(training.x, columns=training.terms).loc[:, kept]
         model = OrderedModel(pd.Series(levels), design, offset=training.offset, distr="logit")
         # statsmodels has the first threshold, and then the log of each step.

@@ -144,15 +144,11 @@ class Evaluation(Diagnostic):
         return [f"{caution} {self.doubt_of_trained}".strip()] if self.n_trained else []
 
     def answer(self) -> Answer:
-        table, level, words = (
-            self.measures.set_index("metric"),
-            self.settings["level"],
-            self.subject.outcome,
-        )
-        main, estimates = (
-            self.judged.outcome.named_metric(table.index[0]),
-            table["estimate"].to_dict(),
-        )
+        table = self.measures.set_index("metric")
+        level = self.settings["level"]
+        words = self.subject.outcome
+        main = self.judged.outcome.named_metric(table.index[0])
+        estimates = table["estimate"].to_dict()
         apparent = {0: "", len(self.index): "apparent "}.get(self.n_trained, "partly apparent ")
         rows = "rows" if self.n_trained or self.doubt_of_trained else "other rows"
         conclusion = (

@@ -9,6 +9,7 @@ import pandas as pd
 from pyrheum.core.account import Answer
 from pyrheum.core.headings import Heading, decimals, percent, ratio_text
 from pyrheum.core.prose import capitalised, estimate_text, p_cell, p_text
+from pyrheum.prediction.figures.terms import limit_columns
 from pyrheum.prediction.interpretation.anova import overall_p_value
 from pyrheum.prediction.interpretation.term_kinds import curved_terms, joint_terms
 from pyrheum.prediction.results.fit_methods import UPDATES
@@ -105,14 +106,11 @@ def _clearest(model: RegressionMethods) -> list[str]:
     alone = set(pipeline.features.terms) - curved_terms(pipeline) - joint_terms(pipeline)
     table = model.tidy()
     table = table[table["term"].isin(alone) & (table["p_value"] < _SIGNIFICANT)]
-    columns = ["estimate", "conf_low", "conf_high"]
-    columns = [ratio, f"{ratio}_low", f"{ratio}_high"] if ratio else columns
+    clearest = table.nsmallest(_MOST_NAMED, "p_value")[["term", *limit_columns(ratio)]]
     # Only a number's term is its variable's label; a level's has the level too.
     found, numbers = [], {each.label for each in pipeline.formula.variables}
     numbers = {term for term in numbers if not model.words.is_yes_no(term)}
-    for term, middle, low, high in table.nsmallest(_MOST_NAMED, "p_value")[
-        ["term", *columns]
-    ].to_numpy():
+    for term, middle, low, high in clearest.to_numpy():
         # Enough places to tell the limits apart, as a ratio for one unit of a measurement needs.
         places = int(np.clip(1 - np.floor(np.log10(high - low)), 2 if ratio else 0, 6))
         unit = " per unit" if term in numbers and len(model.choices.get(term, ())) != 2 else ""

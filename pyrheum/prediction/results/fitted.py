@@ -24,6 +24,7 @@ from pyrheum.prediction.diagnostics.partial_dependence import (
 )
 from pyrheum.prediction.figures import terms
 from pyrheum.prediction.model_frame import Groups, ModelFrame
+from pyrheum.prediction.models.adapter import without_tests
 from pyrheum.prediction.models.kernel_model import KernelAdapter
 from pyrheum.prediction.results import fit_methods, fit_summary
 from pyrheum.prediction.results.assumptions import Assumptions, assumptions, is_quick, is_testable
@@ -237,7 +238,7 @@ class FittedModel(RegressionMethods):
         if not model.has_tests:
             return table
         if pipeline.selected:
-            return table.filter(regex="^term$|^estimate$|_ratio$")
+            return without_tests(table)
         return pipeline.pooling.table(table, level) if pipeline.pooling else table
 
     def glance(self) -> pd.DataFrame:

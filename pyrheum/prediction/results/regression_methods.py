@@ -174,10 +174,8 @@ class RegressionMethods(TrainedModel):
             )
         data = named_table(data)
         require_columns(data, formula.outcome.columns)
-        column, missing = (
-            read_outcome(formula.outcome, data),
-            "drop" if self.missing in IMPUTATIONS else missing,
-        )
+        column = read_outcome(formula.outcome, data)
+        missing = "drop" if self.missing in IMPUTATIONS else missing
         values, rows, omitted = self._read(data, "data", missing, ~is_missing(column))
         y, groups = outcome.coded(column.iloc[rows]), self.groups if groups is None else groups
         if not outcome.varies(y):

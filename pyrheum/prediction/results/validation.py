@@ -137,7 +137,7 @@ class Validation(ValidationDiagnostics):
         return replace(fitted, validated=self._contest.record(run))
 
     def roc_curves(self, model: str | None = None, *, formula: str | None = None) -> RocCurves:
-        """Return each test set's ROC curve, as ``pROC::roc``, and their vertical average.
+        """Return each test set's ROC curve, as ``pROC::roc``, and their mean at each threshold.
 
         References
         ----------

@@ -68,10 +68,8 @@ def best_of(fold: Fold, model: Specification, by_fold: Sequence[Floats]) -> tupl
         )
     if len(possible) == 1:
         return possible[0], pooled[possible[0]]
-    y, metric = (
-        np.concatenate([held.y for held in fold.inner]),
-        fold.recipe.tuning_metric(model, fold.outcome),
-    )
+    y = np.concatenate([held.y for held in fold.inner])
+    metric = fold.recipe.tuning_metric(model, fold.outcome)
     ends = np.cumsum([len(held.rows) for held in fold.inner])
     parts = [slice(end - len(held.rows), end) for end, held in zip(ends, fold.inner, strict=True)]
     # Where no fold has both outcomes, as in leave-one-out, they are judged together.
