@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyrheum.core.arguments import one_of
+from pyrheum.core.arguments import one_of, whole_number
 from pyrheum.core.arrays import Integers
 from pyrheum.core.errors import ModelFileError
 from pyrheum.core.random import RRandom, generator
@@ -79,6 +79,8 @@ def _check_options(forest: RandomForest, classes: list[Any], width: int, n_trees
     """Refuse what ``fit`` would, but for limits that depend on the training rows."""
     require(type(forest.ntree) is int and forest.ntree == n_trees, "ntree")
     one_of("replace", forest.replace, [True, False])
+    if forest.block_size is not None:
+        whole_number("block_size", forest.block_size)
     generator(1 if forest.random_state is None else forest.random_state)
     one_of_each = np.arange(len(classes), dtype=np.uint32)
     rules_for(vars(forest) | {"replace": True}, one_of_each, classes, width)
