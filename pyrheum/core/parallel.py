@@ -84,8 +84,9 @@ def stop_if_cancelled() -> None:
 
 
 def in_turn(steps: Sequence[Task], progress: str, unit: str) -> Iterator[Task]:
-    """Yield the steps of a loop that can be long, under a bar, until its task is cancelled."""
-    with progress_bar(progress, len(steps), unit=unit, shown=len(steps) > 1) as bar:
+    """Yield the steps of a loop that can be long, under any bar, until its task is cancelled."""
+    shown = bool(progress) and len(steps) > 1
+    with progress_bar(progress, len(steps), unit=unit, shown=shown) as bar:
         for step in steps:
             stop_if_cancelled()
             yield step

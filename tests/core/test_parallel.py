@@ -174,7 +174,7 @@ JOBS = {
     "ordinal": lambda: validated("eular").predictions,
     "cox": lambda: validated("Surv(weeks, stopped)", at=20).predictions,
     "lasso": lambda: validated("stopped", rh.Lasso(folds=3)).predictions,
-    "optimism": lambda: rh.fit("eular ~ crp + dose", COURSES).optimism(times=4).tidy(),
+    "optimism": lambda: rh.fit("eular ~ crp + dose", COURSES, select=1).optimism(times=4).tidy(),
     "importance": partial(diagnosed, "importance", repeats=2),
     "shap": partial(diagnosed, "shap", rows=20),
     "learning curve": partial(diagnosed, "learning_curve", fractions=[0.5]),

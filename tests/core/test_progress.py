@@ -3,8 +3,10 @@ import time
 
 import pytest
 
+import pyrheum as rh
 from pyrheum.core import progress
 from pyrheum.core.progress import progress_bar, working
+from tests.prediction.courses import courses
 
 
 def watched_by(monkeypatch, *, terminal, notebook=False):
@@ -51,3 +53,15 @@ def test_quick_work_shows_no_bar(monkeypatch, capsys):
     with progress_bar("Work", 3, unit="step") as bar:
         bar.update()
     assert not capsys.readouterr().err
+
+
+def test_a_tuned_fit_has_a_bar_but_not_within_a_validation(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    given = {"formula": "stopped ~ crp", "data": courses(), "tune": rh.kfold(2)}
+    rh.fit(**given)
+    assert "Inner folds" in capsys.readouterr().err
+    rh.validate(**given, splits=rh.kfold(2), n_jobs=1)
+    drawn = capsys.readouterr().err
+    assert "Validating" in drawn
+    assert "Inner folds" not in drawn

@@ -221,7 +221,7 @@ def test_a_fit_keeps_its_labels_and_its_origin_in_a_model_file(tmp_path):
     for model in imported, rh.load(tmp_path / "model.json"):
         assert "CRP (mg/l)" in str(model)
         assert "stage: Late" in str(model)
-        assert "was taken from R's glm" in model.methods()[-1].sentence
+        assert "was taken from R's glm" in model.methods()[1].sentence
         with pytest.raises(rh.DataError, match="from_r has compared"):
             rh.cross_check(model, data=OLD)
 

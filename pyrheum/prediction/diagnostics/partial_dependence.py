@@ -12,7 +12,7 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading
-from pyrheum.core.progress import progress_bar
+from pyrheum.core.parallel import in_turn
 from pyrheum.core.prose import percent_text
 from pyrheum.core.references import FRIEDMAN_2001
 from pyrheum.formula.columns import Column, read_columns
@@ -51,18 +51,14 @@ def partial_dependence(
     # A short cut knows nothing of recalibration, or of gaps that are filled from the changed value.
     plain = pipeline.last_step is None and not np.isnan(values).any()
     x, own, curves = pipeline.inputs(values), features.own_inputs() if plain else {}, {}
-    with progress_bar("Partial dependence", len(chosen), unit="predictor") as bar:
-        for name in chosen:
-            j = position[name]
-            column = features.columns[j]
-            points = _grid(column, values[:, j]) if grid is None else _given_grid(column, grid)
-            shown: Any = (
-                points if column.levels is None else [column.levels[int(i)] for i in points]
-            )
-            means = model.averaged(x, own[j], shown) if j in own else None
-            means = _by_predicting(pipeline, values, j, points) if means is None else means
-            curves[name] = DependenceCurve(shown, means, column.levels is not None)
-            bar.update()
+    for name in in_turn(chosen, "Partial dependence", "predictor"):
+        j = position[name]
+        column = features.columns[j]
+        points = _grid(column, values[:, j]) if grid is None else _given_grid(column, grid)
+        shown: Any = points if column.levels is None else [column.levels[int(i)] for i in points]
+        means = model.averaged(x, own[j], shown) if j in own else None
+        means = _by_predicting(pipeline, values, j, points) if means is None else means
+        curves[name] = DependenceCurve(shown, means, column.levels is not None)
     settings = model.outcome.settings | {"n": len(values)}
     return PartialDependence(
         curves=curves,

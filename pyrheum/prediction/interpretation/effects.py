@@ -14,7 +14,7 @@ from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, ratio_text
-from pyrheum.core.progress import progress_bar
+from pyrheum.core.parallel import in_turn
 from pyrheum.core.prose import number_text, p_cell
 from pyrheum.core.random import Seed
 from pyrheum.data.levels import level_name
@@ -313,14 +313,12 @@ def univariable(
     predictors, ratio = Predictors.of(pipeline, frame.values), pipeline.risk_model.ratio
     sources, alone, adjusted = term_sources(pipeline.formula), [], []
     every = _changes(predictors, steps)
-    with progress_bar("Fitting each alone", len(every), unit="predictor") as bar:
-        for name, changes in every.items():
-            needed = min((own for own in sources if name in own), key=len)
-            places = np.array(sorted(predictors.columns[each][0] for each in needed))
-            own = train_alone(frame, recipe, seed, places)
-            alone.append(_table(predictors, own, name, changes, level))
-            adjusted.append(_table(predictors, pipeline, name, changes, level))
-            bar.update()
+    for name, changes in in_turn(list(every.items()), "Fitting each alone", "predictor"):
+        needed = min((own for own in sources if name in own), key=len)
+        places = np.array(sorted(predictors.columns[each][0] for each in needed))
+        own = train_alone(frame, recipe, seed, places)
+        alone.append(_table(predictors, own, name, changes, level))
+        adjusted.append(_table(predictors, pipeline, name, changes, level))
     parts = {
         "univariable": pd.concat(alone, ignore_index=True),
         "multivariable": pd.concat(adjusted, ignore_index=True),

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from pyrheum.core.arguments import one_of, proportion
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.errors import DataError, FitError
-from pyrheum.core.progress import progress_bar
+from pyrheum.core.parallel import in_turn
 from pyrheum.prediction.models.linear_classifier import LinearClassifier
 from pyrheum.regression import irls
 from pyrheum.regression.basis import basis_of, inverse_of
@@ -305,11 +305,9 @@ class Logistic(LinearClassifier):
     ) -> tuple[Floats, Floats]:
         design, signs = self._training(X, y, **given)
         limits = np.full((len(errors), 2), np.nan)
-        estimates = self._estimates()[~self.aliased_]
-        with progress_bar("Profiling", self.rank_, unit="term") as bar:
-            for j, term in enumerate(np.flatnonzero(~self.aliased_)):
-                if not self.separated_[term]:
-                    error = errors[term]
-                    limits[term] = profile_limits(design, signs, estimates, j, error, z, **given)
-                bar.update()
+        kept = np.flatnonzero(~self.aliased_).tolist()
+        estimates = self._estimates()[kept]
+        for j, term in enumerate(in_turn(kept, "Profiling", "term")):
+            if not self.separated_[term]:
+                limits[term] = profile_limits(design, signs, estimates, j, errors[term], z, **given)
         return limits[:, 0], limits[:, 1]

@@ -11,8 +11,7 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.errors import DataError, FitError
-from pyrheum.core.parallel import stop_if_cancelled
-from pyrheum.core.progress import progress_bar
+from pyrheum.core.parallel import in_turn, stop_if_cancelled
 from pyrheum.core.random import Seed
 from pyrheum.prediction.model_frame import ModelFrame, Rows, rows_of
 from pyrheum.prediction.models.adapter import Adapter, TrainingSet, numpy_seed
@@ -99,10 +98,7 @@ class Fold:
 
     def watched(self, doing: str) -> Iterator[HeldOut]:
         """Yield the inner folds under a bar, unless this is one split of a job that has its own."""
-        with progress_bar(doing, len(self.inner), unit="fold", shown=self.is_whole) as bar:
-            for held in self.inner:
-                yield held
-                bar.update()
+        return in_turn(self.inner, doing if self.is_whole else "", "fold")
 
     def selects(self, size: int | None) -> bool:
         """Say whether the outcome chooses the predictors, or their number."""
