@@ -55,13 +55,12 @@ def test_quick_work_shows_no_bar(monkeypatch, capsys):
     assert not capsys.readouterr().err
 
 
-def test_a_tuned_fit_has_a_bar_but_not_within_a_validation(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+def test_a_tuned_fit_has_a_bar_but_not_within_a_validation(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(progress, "_draw", lambda bar, end, options: drawn.append(options["desc"]))
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     given = {"formula": "stopped ~ crp", "data": courses(), "tune": rh.kfold(2)}
     rh.fit(**given)
-    assert "Inner folds" in capsys.readouterr().err
+    assert drawn.count("Inner folds") == 1
     rh.validate(**given, splits=rh.kfold(2), n_jobs=1)
-    drawn = capsys.readouterr().err
-    assert "Validating" in drawn
-    assert "Inner folds" not in drawn
+    assert drawn.count("Inner folds") == drawn.count("Validating") == 1
