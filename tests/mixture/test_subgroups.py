@@ -106,6 +106,13 @@ def test_near_copies_of_every_item_change_no_verdict(design, verdict):
     assert rh.lca(pd.concat(copies, axis=1), 3, starts=3).verdict == verdict
 
 
+def test_the_few_marks_of_a_class_in_a_wide_table_are_no_copies():
+    rng, log_odds = np.random.default_rng(0), np.full((600, 320), -1.0)
+    log_odds[:, :24] = np.where(np.arange(24) // 6 == rng.integers(4, size=(600, 1)), 3, -3)
+    fit = rh.lca(designs.answered(rng, log_odds), 1, model="severity", domains={})
+    assert not fit.parameters.skeleton.recoding.bundles
+
+
 def test_classes_that_cannot_be_checked_still_print():
     items = cohort("one_severity", 200, 62).items
     classes = rh.lca(items, 2, domains={f"d{j}": [f"x{j}", f"x{j + 31}"] for j in range(31)})

@@ -53,14 +53,18 @@ def bundles(scores: Floats, weights: Floats, allowed: Mask) -> list[Group]:
 
 
 def _copies(scores: Floats, weights: Floats, allowed: Mask) -> list[Group]:
-    """Find items that are far more alike than any of them is like another."""
+    """Find items that are far more alike than any of them is like another, if most are so.
+
+    A few such groups may be the marks of classes.
+    """
     if (largest := _PART_IN_COPIES * len(scores)) <= _LARGEST_BUNDLE:
         return []
 
     def stands_out(inside: float, outside: float) -> bool:
         return 1 - outside > _STANDING_OUT * (1 - inside)
 
-    return _linked(correlations(scores, weights), allowed, _NEAR_COPY, largest, stands_out)
+    groups = _linked(correlations(scores, weights), allowed, _NEAR_COPY, largest, stands_out)
+    return groups if sum(len(group.members) for group in groups) > len(scores) / 2 else []
 
 
 def _dependent(scores: Floats, weights: Floats, allowed: Mask) -> list[Group]:
