@@ -111,7 +111,8 @@ def _merged(mixture: SeverityMixture, posteriors: Floats, to_beat: float = np.in
     path: list[Rival] = []
     while posteriors.shape[1] > 1:
         path.append(_climbed(mixture, posteriors))
-        if posteriors.shape[1] == 2:  # A profile of its own can trap a class that differs in level.
+        # A profile of its own can trap a class that differs in level.
+        if posteriors.shape[1] == 2 or path[-1].bic > to_beat:
             level = _climbed(mixture, posteriors, own="none")
             path[-1] = min(path[-1], level, key=lambda rival: rival.bic)
         if path[-1].bic > to_beat:
