@@ -4,12 +4,16 @@ Left alone, numba optimises every helper and turns it into machine code, and the
 each caller. It also starts its whole compiler in order to load a kernel from the disk.
 """
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from types import SimpleNamespace
+from functools import cache
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from numba.core import caching, codegen, compiler, types
+from numba.core import caching, codegen, compiler, dispatcher, types
 from numba.core.runtime import rtsys
 
 from pyrheum.core import rehearsals
@@ -43,9 +47,16 @@ class WholeKernel(compiler.Compiler):
 
 
 class OptionalCache(caching.FunctionCache):
-    """numba's cache, except that a damaged file or a full disk only costs a compilation."""
+    """numba's cache, except that a damaged file or a full disk only costs a compilation.
+
+    numba watches only the kernel's own file, and would run old code after a helper has changed.
+    """
 
     meanwhile: str | None = None
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = [_stamp(x) for x in sorted(_folders(function.__module__))]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         found = self._stored(sig, target_context)
@@ -69,6 +80,28 @@ class OptionalCache(caching.FunctionCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):  # Saving reads the index, which may be beyond repair.
             super().save_overload(sig, data)
+
+
+def _folders(module: str) -> set[Path]:
+    """Return the folders of a module and of all the helpers that it can reach."""
+    reached = [module]
+    for name in reached:
+        for value in list(vars(sys.modules[name]).values()):
+            if isinstance(value, dispatcher.Dispatcher):
+                source = value.py_func.__module__
+            elif isinstance(value, ModuleType) and value.__name__.startswith("pyrheum."):
+                source = value.__name__
+            else:
+                continue
+            if source not in reached:
+                reached.append(source)
+    return {Path(str(sys.modules[name].__file__)).parent for name in reached}
+
+
+@cache
+def _stamp(folder: Path) -> list[tuple[str, float, int]]:
+    files = (entry for entry in os.scandir(folder) if entry.name.endswith(".py"))
+    return sorted((x.name, x.stat().st_mtime, x.stat().st_size) for x in files)
 
 
 def blind_to_constants(function: Any) -> Any:

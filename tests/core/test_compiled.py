@@ -102,3 +102,14 @@ def test_a_second_core_compiles_what_comes_next(tmp_path, rehearsal, hits):
         env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
     )
     assert (done.stdout.split(), done.stderr) == (["42", str(hits)], "")
+
+
+def test_a_kernel_is_compiled_again_when_a_helper_in_another_folder_changes(tmp_path):
+    (tmp_path / "parts").mkdir()
+    calling = "from parts.factor import factor\n" + SOURCE.replace("2 * x", "factor() * x")
+    (tmp_path / "doubling.py").write_text(calling)
+    command = [sys.executable, "-B", "-c", "import doubling; print(doubling.double(1))"]
+    for value in 2, 30:
+        source = f"from pyrheum.core.compiled import helper\nfactor = helper(lambda: {value})\n"
+        (tmp_path / "parts" / "factor.py").write_text(source)
+        assert int(subprocess.check_output(command, cwd=tmp_path)) == value
