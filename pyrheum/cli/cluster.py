@@ -55,7 +55,7 @@ def _domains(
     return {name: [x.strip() for x in items.split(",")] for name, _, items in parts} or None
 
 
-@click.command()
+@click.command(short_help="Say whether patients form subgroups.")
 @click.argument("file", type=EXISTING_FILE)
 @click.option("--id", metavar="COLUMN", help="The column that names the patients.")
 @click.option(
@@ -113,7 +113,7 @@ def cluster(
     write_folder(out, *_results(analysis, items, title, table, describe, check_r, word), file)
 
 
-@click.command()
+@click.command(short_help="Look for subgroups in a simulated cohort.")
 @_MODEL
 @_TIMES
 @run_options

@@ -37,9 +37,9 @@ def _scale_option(flag: str, value: str, help: str) -> Any:
     return click.option(flag, multiple=True, callback=_by_score, metavar=metavar, help=help)
 
 
-@click.command()
+@click.command(short_help="Find classes of trajectories.")
 @click.argument("file", type=EXISTING_FILE)
-@list_option("--scores", "What is followed. Required.")
+@list_option("--scores", "What is followed.  [required]")
 @click.option("--id", required=True, metavar="COLUMN", help="The column that names the patients.")
 @click.option("--time", required=True, metavar="COLUMN", help="The time or date of the visit.")
 @click.option("--baseline", metavar="COLUMN", help="The time or date from which time is counted.")

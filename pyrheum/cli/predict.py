@@ -10,7 +10,7 @@ from pyrheum.cli.options import EXISTING_FILE, Reader, input_options
 from pyrheum.cli.output import classes_csv, rows_csv, write_outputs
 
 
-@click.command()
+@click.command(short_help="Apply a saved model to new patients.")
 @click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
 @click.argument("file", type=EXISTING_FILE)
 @click.option(

@@ -17,7 +17,7 @@ _MODEL_FILE = re.compile(rf"model-([\w-]+-)?({'|'.join(MODELS)})\.json")
 
 
 # A flag that is not given is not passed on, so the defaults and the checks are rh.validate's.
-@click.command()
+@click.command(short_help="Estimate how well models predict.")
 @click.argument("file", type=EXISTING_FILE)
 @click.option(
     "--formula",
@@ -38,7 +38,10 @@ _MODEL_FILE = re.compile(rf"model-([\w-]+-)?({'|'.join(MODELS)})\.json")
 @click.option("--groups", metavar="COLUMN", help="The patient, whose rows are kept together.")
 @click.option("--independent", is_flag=True, help="Rows are independent, though an id repeats.")
 @list_option("--exclude", "Not predictors.")
-@click.option("--splits", help="Folds, 5x10, holdout:0.7x50 or leave-out:COLUMN.")
+@click.option(
+    "--splits",
+    help="Folds, 5x10, holdout:0.7x50 or leave-out:COLUMN.  [default: 5, repeated if small]",
+)
 @click.option("--stratify/--no-stratify", default=None, help="[default: folds, but not holdout]")
 @click.option("--tune", metavar="SPLITS", help="Inner splits that choose each model's setting.")
 @click.option(

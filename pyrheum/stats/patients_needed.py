@@ -144,5 +144,5 @@ def size_note(
     return (
         f"Too few {'patients' if events is None else 'events'}: a model of modest strength with "
         f"{counted(parameters, 'parameter')} needs about {needed:,} patients{wanted}, and this has "
-        f"{has}. Its predictions may be too extreme or imprecise; see rh.sample_size."
+        f"{has}. Its predictions may be too extreme or imprecise."
     )
