@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pyrheum.core.headings import Heading
+from pyrheum.core.headings import Heading, ratio_text
 from pyrheum.core.prose import interval_name, number_text
 
 _HEADING_WIDTH = 12  # In a terminal, a longer heading over narrow cells takes more lines.
@@ -164,6 +164,8 @@ def _cells(column: pd.Series, ends: list[pd.Series], heading: Heading) -> list[s
             needed = min(-floor(log10(values[2] - values[1])), _MOST_DECIMALS)
             if needed > len(middle.partition(".")[2]):
                 middle, low, high = (number_text(value, needed) for value in values)
+        if written is ratio_text and "1.00" in (low, high):  # On which side of 1 the limit lies.
+            middle, low, high = (number_text(value, 3) for value in values)
         return f"{middle} ({low} to {high})"
 
     return list(map(with_limits if ends else text, *(each.tolist() for each in (column, *ends))))

@@ -93,3 +93,8 @@ def test_a_tiny_ratio_is_not_written_as_zero():
 
 def test_labels_with_commas_are_listed_with_semicolons():
     assert joined(["Age, years", "Sex", "CRP"]) == "Age, years; Sex; and CRP"
+
+
+def test_a_ratios_limit_shows_on_which_side_of_one_it_lies():
+    frame = pd.DataFrame({"odds_ratio": [0.984], "odds_ratio_low": 0.971, "odds_ratio_high": 0.997})
+    assert shown(frame).rows == [["0.984 (0.971 to 0.997)"]]
