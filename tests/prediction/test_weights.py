@@ -89,5 +89,5 @@ def test_refusals(formula, options, message):
 
 def test_a_summary_says_when_there_are_too_few_patients():
     many = pd.concat([BIRTHS] * 5, ignore_index=True)
-    assert any("rh.sample_size" in note for note in rh.fit(PLAIN, BIRTHS).notes())
+    assert any("Too few" in note for note in rh.fit(PLAIN, BIRTHS).notes())
     assert not rh.fit("low ~ age", many, groups=False).notes()
