@@ -119,13 +119,12 @@ def input_options(command: Command) -> Command:
     def with_reader(*arguments: Any, labels: Path | None, **others: Any) -> Any:
         reading = {name: others.pop(name) for name in _READING}
         facts = {option: others.pop(name) for name, option in _DECLARING.items()}
+        declared = [column for columns in facts.values() for column in columns]
+        dictionary = _dictionary(labels, reading["encoding"]) if labels else None
 
         def read(file: Path, *, expected: list[Any], **options: Any) -> Any:
-            declared = [column for columns in facts.values() for column in columns]
             table = rh.read_table(file, expected=[*declared, *expected], **reading, **options)
-            if labels:
-                facts["labels"] = _dictionary(labels, reading["encoding"])
-            return rh.declare(table, **facts) if declared or labels else table
+            return rh.declare(table, labels=dictionary, **facts) if declared or labels else table
 
         return command(*arguments, read=read, **others)
 

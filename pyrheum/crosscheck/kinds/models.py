@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.errors import DataError
+from pyrheum.core.prose import capitalised
 from pyrheum.crosscheck.jobs import (
     Job,
     Options,
@@ -40,7 +41,7 @@ def model_jobs(model: FittedModel, options: Options) -> Iterator[Job]:
             "with R's. To check pyrheum's own fit, make one with rh.fit."
         )
     if obstacle := r_obstacle(pipeline):
-        raise no_counterpart(obstacle[0].upper() + obstacle[1:])
+        raise no_counterpart(capitalised(obstacle))
     if not isinstance(frame, ModelFrame):
         frame = _frame_of(model, training_rows(options))
     job = pipeline.model.r_job(pipeline.features.terms, frame.y)

@@ -22,10 +22,6 @@ def class_title(name: object) -> str:
     return name if isinstance(name, str) else f"Class {name}"
 
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def sized_titles(assigned: pd.Series, between: str = " ") -> pd.Series:
     """Title each class with its size."""
     names = map(class_title, assigned.index) if len(assigned) > 1 else ["All patients"]

@@ -9,7 +9,8 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.core.figures import PALETTE
-from pyrheum.mixture.figures.class_axes import capitalised, class_title, legend_above, wrapped
+from pyrheum.core.prose import capitalised
+from pyrheum.mixture.figures.class_axes import class_title, legend_above, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.arrays import Floats
+from pyrheum.core.prose import capitalised
 from pyrheum.mixture.figures.class_axes import (
     PAGE_HEIGHT,
     PAGE_WIDTH,
-    capitalised,
     class_title,
     sized_titles,
     wrapped,

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Mask
-from pyrheum.core.prose import joined, p_text
-from pyrheum.mixture.figures.class_axes import capitalised
+from pyrheum.core.prose import capitalised, joined, p_text
 from pyrheum.mixture.inference.contrasts import holm
 
 ALPHA = 0.05

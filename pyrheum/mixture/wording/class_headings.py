@@ -1,8 +1,7 @@
 """The headings of all tables about classes."""
 
 from pyrheum.core.headings import Heading, decimals, percent
-from pyrheum.core.prose import number_text, p_cell
-from pyrheum.mixture.figures.class_axes import capitalised
+from pyrheum.core.prose import capitalised, number_text, p_cell
 
 _MODELS = {"independent": "Without severity", "severity": "With severity"}
 _COUNT, _TWO_PLACES = decimals(0), decimals(2)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyrheum.core.figures import BLUE, GREY, PALETTE, VERMILION
-from pyrheum.core.prose import capitalised
+from pyrheum.core.prose import capitalised, interval_name
 from pyrheum.stats.figure_labels import wrapped
 from pyrheum.stats.score_figures import line_legend, unit_square
 
@@ -65,7 +65,7 @@ def _mean_roc(
     mean, label = means[means["model"] == row["model"]], f"{name}: AUC"
     label += f" {row['estimate']:.2f}"
     if row["conf_high"] > row["conf_low"]:
-        label += f" ({100 * level:g}% CI {row['conf_low']:.2f} to {row['conf_high']:.2f})"
+        label += f" ({interval_name(level)} {row['conf_low']:.2f} to {row['conf_high']:.2f})"
     x, y = np.append(0, 1 - mean["specificity"]), np.append(0, mean["sensitivity"])
     ax.plot(x, y, label=label, **style)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from pyrheum.core.arguments import whole_number
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import BLUE, GREY
+from pyrheum.core.prose import interval_name
 from pyrheum.stats.figure_labels import label_rows, rows_height, wrapped
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def drawable(limits: pd.DataFrame, ratio: str | None) -> np.ndarray:
 def axis_title(ratio: str | None, level: float | None) -> str:
     """Name a column such as "odds_ratio", and the level of any intervals."""
     name = (ratio or "difference").replace("_", " ").capitalize()
-    return name if level is None else f"{name} ({100 * level:g}% CI)"
+    return name if level is None else f"{name} ({interval_name(level)})"
 
 
 def ratio_axis(axis: Any, low: float, high: float) -> None:

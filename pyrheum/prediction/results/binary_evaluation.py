@@ -12,7 +12,7 @@ import pandas as pd
 from pyrheum.core.account import Step
 from pyrheum.core.errors import DataError
 from pyrheum.core.figures import Plot
-from pyrheum.core.prose import joined, percent_text
+from pyrheum.core.prose import interval_name, joined, percent_text
 from pyrheum.core.references import DELONG_1988, WILSON_1927
 from pyrheum.prediction.results.evaluation import COLUMNS, Evaluation, of_part
 from pyrheum.stats.bootstrap import bootstrap_metrics
@@ -167,5 +167,5 @@ class BinaryEvaluation(Evaluation):
 def _roc(result: BinaryEvaluation, ax: Axes, *, label: str | None = None, **options: Any) -> None:
     """Draw the curve with the table's interval, as DeLong's ignores groups."""
     area, level = result.measures.iloc[0], result.settings["level"]
-    limits = f" ({100 * level:g}% CI {area['conf_low']:.2f} to {area['conf_high']:.2f})"
+    limits = f" ({interval_name(level)} {area['conf_low']:.2f} to {area['conf_high']:.2f})"
     result.roc.plots()["roc"].draw(result.roc, ax, label=label, interval=limits, **options)
