@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -154,7 +155,7 @@ def inference(csv: Path | None, times: int = 20) -> Iterator[Row]:
 
 
 def new_patients(csv: Path | None) -> Iterator[Row]:
-    """Both start from the labelled table, and the peer's coding is the quickest for its labels."""
+    """Both start from a table read from CSV. The peer's coding is the quickest for its labels."""
     items = _items(csv)
     peer, codes = stepmix_for(items, 7, 1)
     columns = items.columns[np.argsort(items.nunique() > 2, kind="stable")]  # Binary ones first.
@@ -174,7 +175,7 @@ def new_patients(csv: Path | None) -> Iterator[Row]:
     for labels, (table, coded) in codings.items():
         classes = rh.lca(table, 7, starts=2)
         for n in (len(table), 10 * len(table)):
-            new = table.iloc[np.arange(n) % len(table)].reset_index(drop=True)
+            new = pd.read_csv(StringIO(table.iloc[np.arange(n) % len(table)].to_csv(index=False)))
             with threadpool_limits(1):
                 seconds, _ = timed(partial(classes.predict_proba, new), repeats=9)
                 theirs, _ = timed(lambda c=coded, x=new: peer.predict_proba(c(x)), repeats=9)

@@ -13,6 +13,7 @@ from pyrheum.core.errors import DataError, quoted
 # Whole numbers in a range this narrow, the usual items, are quicker to count than to hash.
 _NARROW_RANGE = 128
 _CELLS_AT_ONCE = 2**19  # Arrays of so many stay in the cache.
+_GLANCE = 64  # The first cells of a column, which show whether it repeats a few objects.
 
 
 @dataclass(frozen=True)
@@ -143,13 +144,33 @@ def number_in(label: Any) -> float | None:
 
 def distinct_values(column: pd.Series, *, sort: bool = False) -> tuple[NDArray[np.intp], list[Any]]:
     """Return codes, with -1 for a gap, and their labels as they first appear; a blank is None."""
+    values = column if column.dtype.kind in "mM" else column.values
     try:
-        codes, found = pd.factorize(column if column.dtype.kind in "mM" else column.values, sort)
+        by_address = _repeats_objects(values) and not sort
+        codes, found = _factorize_by_address(values) if by_address else pd.factorize(values, sort)
     except TypeError as error:
         raise DataError(
             f"The column {column.name!r} holds lists or other containers. Give each cell one value."
         ) from error
     return codes, [plain_level(label) for label in found.tolist()]
+
+
+def _repeats_objects(values: Any) -> bool:
+    """Say whether a long column's cells are a few Python objects, as text from a file is."""
+    of_objects = values.dtype == object or getattr(values.dtype, "storage", "") == "python"
+    if not of_objects or len(values) < 16 * _GLANCE:
+        return False
+    return len(set(map(id, np.asarray(values)[:_GLANCE]))) <= _GLANCE // 2
+
+
+def _factorize_by_address(values: Any) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Addresses are far quicker to compare than text, so each object is read only once."""
+    cells = np.asarray(values)
+    objects, addresses = pd.factorize(np.frombuffer(cells.tobytes(), np.intp))
+    rows = np.empty(len(addresses), np.intp)
+    rows[objects] = np.arange(len(cells))
+    codes, found = pd.factorize(cells[rows])
+    return codes[objects], found
 
 
 def is_missing(column: pd.Series) -> NDArray[np.bool_]:

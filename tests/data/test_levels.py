@@ -71,3 +71,17 @@ def test_many_columns_are_coded_as_each_would_be(dtype):
 def test_many_columns_refuse_what_the_model_never_saw(stray):
     with pytest.raises(rh.DataError, match="'b' has"):
         codes_for_all(pd.DataFrame({"a": [1, 2], "b": [2, stray]}), {"a": [1, 2], "b": [1, 2]})
+
+
+@given(
+    st.lists(st.sampled_from(["mild", "severe", "é", " ", None, np.nan, pd.NA]), min_size=1),
+    st.sampled_from([object, "string"]),
+)
+def test_a_long_column_that_repeats_its_cells_is_coded_like_a_short_one(cells, dtype):
+    copies = [cell.encode().decode() if isinstance(cell, str) else cell for cell in cells]
+    column = pd.Series(cells * 1100 + copies, dtype=dtype)
+    levels = [level for level in ["mild", "severe", "é"] if level in set(cells)]
+    expected = [levels.index(cell) if cell in set(levels) else -1 for cell in cells] * 1101
+    factor = as_factor(column)
+    assert (list(factor.levels), factor.codes.tolist()) == (levels, expected)
+    assert codes_for(column, levels).tolist() == expected
