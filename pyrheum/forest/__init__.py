@@ -6,6 +6,5 @@ drives the compiled grower, once or for each block in ``combining``. On a bag fr
 ``counting`` and ``ties``; ``out_of_bag`` and ``accuracy`` score it. ``voting`` and ``perturbation``
 send rows down finished trees. All share ``layout``'s arrays and ``compiling``.
 
-The order of every random draw, and of every sum of weights, is part of R's answer. Numba's disk
-cache watches only a kernel's own file, so delete ``__pycache__`` after editing a helper.
+The order of every random draw, and of every sum of weights, is part of R's answer.
 """

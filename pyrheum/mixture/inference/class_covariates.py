@@ -48,7 +48,7 @@ def covariates(
         odds, information, criteria = one_step.odds(membership, kept, design)
     else:
         odds = ClassOdds.fit(design, evidence_in(membership.corrected.posteriors)[kept])
-        information, criteria = odds.information(), {}
+        information, criteria = odds.information, {}
     covariance = _inverse(information, variables)
     tests = _term_tests(matrix, odds.coefficients, covariance)
     if method == "three_step":

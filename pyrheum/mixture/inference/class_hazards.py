@@ -13,11 +13,11 @@ import numpy as np
 import scipy
 
 from pyrheum.core.arrays import Floats, Integers, Mask
+from pyrheum.mixture.inference.ascent import ascend
 
-_MOST_STEPS, _MOST_SWEEPS, _HALVINGS = 60, 1_000, 12
+_MOST_SWEEPS = 1_000
 _TOLERANCE = 1e-9  # The gain in log-likelihood at which to stop.
 _SETTLED = 1e-9  # The change in any patient's class weights at which the baseline has.
-_LONGEST_STEP = 2.0  # In log hazard per SD. A longer one could land where the likelihood is flat.
 
 
 class Exposure:
@@ -61,21 +61,13 @@ class ClassHazards:
         """Maximise the profile likelihood by Newton's method."""
         log_priors = np.log(np.maximum(priors, 1e-300))
         fit = cls(exposure, design, log_priors, np.zeros(design.shape[2]), priors)
-        for _ in range(_MOST_STEPS if design.shape[2] else 0):
-            # Far from the optimum the likelihood need not be concave.
-            curvatures, axes = np.linalg.eigh(fit.information)
-            slopes = axes.T @ np.tensordot(fit.weights, fit._scores, 2)
-            step = axes @ (slopes / np.maximum(np.abs(curvatures), _TOLERANCE))
-            step /= max(np.abs(step).max() / _LONGEST_STEP, 1)
-            for _ in range(_HALVINGS):
-                moved = replace(fit, coefficients=fit.coefficients + step, start=fit.weights)
-                if moved.log_lik > fit.log_lik - _TOLERANCE:
-                    break
-                step /= 2
-            if moved.log_lik < fit.log_lik + _TOLERANCE:
-                return replace(moved, converged=True)
-            fit = moved
-        return fit
+        if not design.shape[2]:
+            return fit
+        fit, converged = ascend(fit, _TOLERANCE)
+        return replace(fit, converged=converged)
+
+    def moved(self, step: Floats) -> Self:
+        return replace(self, coefficients=self.coefficients + step, start=self.weights)
 
     @cached_property
     def _risks(self) -> Floats:
@@ -134,6 +126,10 @@ class ClassHazards:
             (1, 1), np.array([-firm, firm + later - doubt, -later]), cross
         )
         return own - cross.T @ moves, np.column_stack([exposure.of_patients(x) for x in moves.T])
+
+    @property
+    def gradient(self) -> Floats:
+        return np.tensordot(self.weights, self._scores, 2)
 
     @property
     def information(self) -> Floats:

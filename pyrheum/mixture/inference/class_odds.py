@@ -8,10 +8,9 @@ import numpy as np
 import scipy
 
 from pyrheum.core.arrays import Floats
+from pyrheum.mixture.inference.ascent import ascend
 
-_MOST_STEPS = 200
 _TOLERANCE = 1e-10  # The gain in log-likelihood at which to stop.
-_LONGEST_STEP = 2.0  # In log odds per SD. A longer one could land where the likelihood is flat.
 _NUDGE = 1e-5  # The step of a numerical derivative.
 
 
@@ -28,21 +27,12 @@ class ClassOdds:
     def fit(cls, design: Floats, evidence: Floats, start: Floats | None = None) -> Self:
         """Maximise the likelihood by Newton's method."""
         shape = (evidence.shape[1] - 1, design.shape[1])
-        odds = cls(design, evidence, np.zeros(shape) if start is None else start)
-        for _ in range(_MOST_STEPS):
-            # Far from the optimum the likelihood need not be concave.
-            curvatures, axes = np.linalg.eigh(odds.information())
-            slopes = axes.T @ odds.gradient()
-            step = (axes @ (slopes / np.maximum(np.abs(curvatures), _TOLERANCE))).reshape(shape)
-            step /= max(np.abs(step).max() / _LONGEST_STEP, 1)
-            moved = replace(odds, coefficients=odds.coefficients + step)
-            while moved.log_lik < odds.log_lik - _TOLERANCE:
-                step /= 2
-                moved = replace(odds, coefficients=odds.coefficients + step)
-            if moved.log_lik < odds.log_lik + _TOLERANCE:
-                return replace(moved, converged=True)
-            odds = moved
-        return odds
+        first = cls(design, evidence, np.zeros(shape) if start is None else start)
+        odds, converged = ascend(first, _TOLERANCE)
+        return replace(odds, converged=converged)
+
+    def moved(self, step: Floats) -> Self:
+        return replace(self, coefficients=self.coefficients + step.reshape(self.coefficients.shape))
 
     @cached_property
     def priors(self) -> Floats:
@@ -60,11 +50,13 @@ class ClassOdds:
     def log_lik(self) -> float:
         return float(np.log(np.sum(self.priors * self.evidence, axis=1)).sum())
 
+    @property
     def gradient(self) -> Floats:
         return ((self.posteriors - self.priors)[:, 1:].T @ self.design).ravel()
 
+    @property
     def information(self) -> Floats:
-        """Return what known classes would give, less what the doubt about them takes away."""
+        """What known classes would give, less what the doubt about them takes away."""
         return self._spread(self.priors) - self._spread(self.posteriors)
 
     def by_patient(self, chances: Floats) -> Floats:
@@ -74,7 +66,7 @@ class ClassOdds:
     def gradient_towards(self, evidence: Floats) -> Floats:
         """Return the gradient under other evidence, to first order."""
         nudged = replace(self, evidence=self.evidence + _NUDGE * (evidence - self.evidence))
-        return (nudged.gradient() - self.gradient()) / _NUDGE
+        return (nudged.gradient - self.gradient) / _NUDGE
 
     def _spread(self, chances: Floats) -> Floats:
         weighted, width = self.by_patient(chances), self.design.shape[1]
