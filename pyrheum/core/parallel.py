@@ -1,30 +1,30 @@
-"""Independent tasks on several cores, through joblib, so that any of its backends can run them."""
+"""Independent tasks on several cores: when that gains, how they stop, and BLAS's threads."""
 
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from threading import Lock, current_thread, main_thread
 from time import perf_counter
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from pyrheum.core.arguments import is_whole
-from pyrheum.core.errors import DataError, ignoring_warnings
+from pyrheum.core.errors import DataError
 from pyrheum.core.progress import progress_bar
+from pyrheum.core.workers import Workers, dask_client, map_on_workers, sent_once
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
-Workers = Literal["threads", "processes"]
 
-# The least remaining work, in seconds, that repays starting each kind of worker: joblib polls its
-# threads every 10 ms, and a process must import the package and load its kernels.
-_WORTHWHILE = {"threads": 0.03, "processes": 8.0}
+# The least remaining work, in seconds, that repays starting each kind of worker: threads contend
+# for the interpreter, and a process must import the package and load its kernels.
+_WORTHWHILE = {"threads": 0.01, "processes": 8.0}
 # The first workers also cost the import of joblib. And in a new process a task this short may have
 # been mostly the loading of kernels, so the next is timed too.
 _IMPORTING, _LOADING = 0.1, 0.3
@@ -119,7 +119,7 @@ def _allowing(n_jobs: int, function: Callable[[Task], Answer], task: Task) -> An
 def _answers(
     function: Callable[[Task], Answer], tasks: Sequence[Task], n_jobs: int | None, prefer: Workers
 ) -> Iterator[Answer]:
-    cluster = _dask_client() if n_jobs != 1 else None
+    cluster = dask_client() if n_jobs != 1 else None
     if n_jobs is None and not cluster:
         for _ in range(min(len(tasks), 1 if "joblib" in sys.modules else 2)):
             began = perf_counter()
@@ -133,23 +133,14 @@ def _answers(
         yield from map(function, tasks)
         return
 
-    from joblib import Parallel, delayed
-
-    shared = _sent_once(cluster, function) if cluster else function
+    shared = sent_once(cluster, function) if cluster else function
     batch = _Batch(_current_batch.get())
-    workers = Parallel(n_jobs=n_jobs or -1, prefer=prefer, return_as="generator")
     with ExitStack() as afterwards:
         if current_thread() is main_thread():
             # pandas, numba and scikit-learn swap the filters, and overlapping swaps would last.
             afterwards.enter_context(warnings.catch_warnings())
         afterwards.callback(batch.cancel)
-        answers = workers(delayed(_run_task)(batch, shared, task) for task in tasks)
-        try:
-            for answer in answers:
-                yield answer
-        finally:
-            with suppress(CancelledError):  # Were it only closed, joblib would warn of lost work.
-                answers.throw(CancelledError())
+        yield from map_on_workers(_run_task, (batch, shared), tasks, n_jobs or -1, prefer)
 
 
 def _repays_workers(seconds: float, prefer: Workers) -> bool:
@@ -195,20 +186,3 @@ def one_thread_each() -> Iterator[None]:
 def _thread_pools(_n_modules: int) -> ThreadpoolController:
     # Finding them takes as long as a small job, and only an import can add one.
     return ThreadpoolController()
-
-
-def _dask_client() -> Any:
-    if "distributed" not in sys.modules:
-        return None
-    from joblib.parallel import get_active_backend
-
-    return getattr(get_active_backend()[0], "client", None)
-
-
-def _sent_once(client: Any, function: Callable[..., Any]) -> Any:
-    """Return a future that each worker fetches once, and that survives the loss of a worker."""
-    import cloudpickle
-
-    # Dask's advice is to scatter, but scattered data dies with the workers that hold it.
-    with ignoring_warnings("Sending large graph"):
-        return client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)

@@ -14,8 +14,8 @@ from pyrheum.forest.layout import LEAF, Indices, Nodes, Trees
 
 _FEW = 32  # With no more rows at a node, a loop over them costs more to end than to run.
 _BLOCK = 2**14  # Rows at a time, so that the columns stay in the cache.
-_VOTES_IN_A_TASK = 2**19  # About 10 ms.
-_FEWEST_TASKS = 16  # Less work than this does not repay starting threads.
+_VOTES_IN_A_TASK = 2**17  # About 3 ms.
+_FEWEST_TASKS = 6  # Less work than this does not repay starting threads.
 
 
 @lean_helper
@@ -129,7 +129,9 @@ def count_votes(trees: Trees, x: Floats, first: int, last: int, n_jobs: int | No
     tasks, work = list(product(range(len(blocks)), groups)), partial(_votes, trees, blocks)
     answers: Iterator[Floats] = map(work, tasks)
     if len(tasks) >= _FEWEST_TASKS:
-        answers = run_tasks(work, tasks, n_jobs=spare_cores() if n_jobs is None else n_jobs)
+        if n_jobs is None and spare_cores() != -1:
+            n_jobs = spare_cores()
+        answers = run_tasks(work, tasks, n_jobs=n_jobs)
     votes = np.zeros((len(x), trees.n_classes))
     for (block, _), found in zip(tasks, answers, strict=True):
         votes[block * _BLOCK : (block + 1) * _BLOCK] += found

@@ -72,10 +72,24 @@ def test_work_within_a_task_keeps_to_the_callers_cores(n_jobs, n_tasks, spare):
     assert spare_cores() == -1
 
 
-def test_stopping_early_gives_no_warning():
-    outcomes = run_tasks(time.sleep, [0.01] * 50, n_jobs=2)
+@pytest.mark.parametrize("prefer", ["threads", "processes"])
+def test_stopping_early_gives_no_warning(prefer):
+    outcomes = run_tasks(time.sleep, [0.01] * 50, n_jobs=2, prefer=prefer)
     assert next(outcomes) is None
     outcomes.close()
+
+
+@pytest.mark.parametrize("failure", [IndexError, SystemExit, rh.FitError])
+def test_a_tasks_error_reaches_the_caller_after_the_earlier_answers(failure):
+    def task(number):
+        if number == 3:
+            raise failure
+        return number
+
+    outcomes = run_tasks(task, range(9), n_jobs=2)
+    assert [next(outcomes) for _ in range(3)] == [0, 1, 2]
+    with pytest.raises(failure):
+        next(outcomes)
 
 
 def spin(_):
