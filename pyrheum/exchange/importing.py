@@ -14,10 +14,8 @@ from pyrheum.exchange.bridge import in_r, require_packages
 from pyrheum.formula.columns import named_table
 from pyrheum.io.writing import FilePath
 
-_SOURCES = ["saved_fit.R", "saved_terms.R", "saved_kinds.R"]
+_SOURCES = [f"saved_{part}.R" for part in ("fit", "formula", "rows", "terms", "kinds")]
 _TOLERANCE = 1e-8
-# poLCA's posteriors come from the step before its last, so they lag its estimates.
-_CLASS_TOLERANCE = 1e-3
 
 
 def from_r(
@@ -69,10 +67,10 @@ def from_r(
     saved = in_r(_SOURCES, "saved_fit", failure, path=file, name=name, data=table)
     require_packages(saved.get("needs", ()))
     try:
-        model, ours, theirs, tolerance = _rebuilt(saved, outcome, event, at)
+        model, ours, theirs = _rebuilt(saved, outcome, event, at)
     except ValueError as error:  # Ours, or a reader's complaint of numbers that do not fit.
         raise ModelFileError(f"{failure}: {str(error).rstrip('.')}.") from error
-    if not np.allclose(ours, theirs, rtol=tolerance, atol=tolerance):
+    if not np.allclose(ours, theirs, rtol=_TOLERANCE, atol=_TOLERANCE):
         raise ModelFileError(
             f"{failure}: pyrheum's predictions would differ from R's, by up to "
             f"{np.abs(ours - theirs).max():.2g}. Compute its transformed terms as columns, and "
@@ -86,9 +84,9 @@ def _rebuilt(saved: dict[str, Any], outcome: Any, event: Any, at: Any) -> tuple[
     if saved["kind"][0] != "poLCA":
         from pyrheum.exchange.saved_predictors import predictor_from
 
-        return *predictor_from(saved, outcome, event, at), _TOLERANCE
+        return predictor_from(saved, outcome, event, at)
     from pyrheum.exchange.saved_classes import classes_from
 
     if (outcome, event, at) != (None, None, None):
         raise DataError("it holds classes, which take no outcome=, event= or at=")
-    return *classes_from(saved), _CLASS_TOLERANCE
+    return classes_from(saved)

@@ -41,8 +41,11 @@ def serve_r(package: ModuleType) -> None:
 def answer(function: Any, arguments: list[Node], names: list[str]) -> tuple[Node, list[Any]]:
     """Call a function; return its value's node, with any warnings, and the objects in it."""
     given = list(zip(names, map(taken, arguments), strict=True))
+    options = {name: x for name, x in given if name}
+    if isinstance(by := options.get("by"), pd.DataFrame) and by.shape[1] == 2:
+        options["by"] = by.set_index(by.columns[0]).iloc[:, 0]  # Labels went to R with their ids.
     with warnings.catch_warnings(record=True) as caught:  # R calls from one thread.
-        value = function(*(x for name, x in given if not name), **{n: x for n, x in given if n})
+        value = function(*(x for name, x in given if not name), **options)
     objects: list[Any] = []
     return {"value": node_of(value, objects), "warnings": [str(x.message) for x in caught]}, objects
 

@@ -19,9 +19,12 @@ from pyrheum.mixture.search.best_start import base_seed
 from pyrheum.mixture.search.class_fit import ClassFit
 from pyrheum.mixture.verdict.class_check import check_classes
 
+# poLCA's posteriors come from the step before its last. If that step moved them, it stopped early.
+_SETTLED = 1e-3
+
 
 def classes_from(saved: Saved) -> tuple[ClassModel, Floats, Floats]:
-    """Return the model, and its posteriors and R's for the patients, whom the fit holds."""
+    """Return the model, and its profiles as R's posteriors give them and as R has them."""
     levels = {name: list(typed_levels(own)) for name, own in saved["levels"].items()}
     graded = [x for x, own in levels.items() if x in saved["ordered"] or known_order(own) == own]
     items = Items(levels, [], [name for name in levels if name not in graded])
@@ -33,7 +36,9 @@ def classes_from(saved: Saved) -> tuple[ClassModel, Floats, Floats]:
     answers, n = Answers(codes, np.empty((0, codes.shape[1]))), codes.shape[1]
     patients = IndependentMixture.of(items, answers, np.ones(n), pd.DataFrame(index=range(n)))
     optimiser, posteriors = patients.optimiser(parameters.k), patients.posteriors(parameters)
-    end = Run(optimiser.resume(parameters).state, converged=bool(saved["converged"][0]))
+    moved = np.abs(posteriors - saved["posteriors"][answers.answered()]).max()
+    converged = bool(saved["converged"][0] and moved < _SETTLED)
+    end = Run(optimiser.resume(parameters).state, converged=converged)
     statistics = ClassFit.of(patients, optimiser, end, saved["attempts"]).statistics
     labels = posteriors.argmax(axis=1)
     thin = f"Fewer than {FEWEST_IN_ESTIMATE} patients of a class have some item."
@@ -50,4 +55,13 @@ def classes_from(saved: Saved) -> tuple[ClassModel, Floats, Floats]:
         known_evidence=evidence,
         saved_disclosures=[thin] if patients.fewest_observed(labels) < FEWEST_IN_ESTIMATE else [],
     )
-    return classes, posteriors, saved["predictions"][answers.answered()]
+    return classes, _profiles(codes, items, saved["posteriors"]), chances
+
+
+def _profiles(codes: np.ndarray, items: Items, posteriors: Floats) -> Floats:
+    """Repeat poLCA's last step, which shows that we read each answer as it did."""
+    counts = [
+        posteriors.T @ (answers[:, np.newaxis] == np.arange(len(levels)))
+        for answers, levels in zip(codes, items.levels.values(), strict=True)
+    ]
+    return np.hstack([each / each.sum(axis=1, keepdims=True) for each in counts])

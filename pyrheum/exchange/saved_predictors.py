@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyrheum.core.arrays import Floats
 from pyrheum.core.codebook import level_key
-from pyrheum.core.errors import DataError
+from pyrheum.core.errors import DataError, counted, quoted
 from pyrheum.core.result import left_out
 from pyrheum.exchange.saved_design import Saved, SavedDesign
 from pyrheum.exchange.saved_estimators import READERS, Parts, SavedFit
@@ -48,7 +48,7 @@ def predictor_from(
         notes.append("R's contrasts are rewritten as comparisons with each first level.")
     if kind == "coxph" and event is None and saved["event"] is None:
         notes += [] if variable.arguments[-1].compares else [_STATUS]
-    model = risk_models.decode(_stored(saved, terms, parts, notes), 2)
+    model = risk_models.decode(_stored(saved, terms, parts, [*_how_fitted(saved), *notes]), 2)
     model.pipeline.at_horizon(at)  # Refuses at= for any other outcome.
     return _with_rows(model, saved["rows"]), *_predictions(model, terms.values, saved)
 
@@ -75,6 +75,27 @@ def _outcome(saved: Saved, given: str | None) -> tuple[Variable, list[str]]:
     return usual, [note]
 
 
+def _how_fitted(saved: Saved) -> list[str]:
+    """Say what R did that the model's own numbers do not show."""
+    notes = []
+    if incomplete := int(saved["incomplete"][0]):
+        notes.append(f"R left out {counted(incomplete, 'row')} with gaps.")
+    if saved["weighted"][0] and not saved.get("grouped", [False])[0]:
+        notes.append("R weighted the rows. The counts of patients and events are unweighted.")
+    if fixed := [*saved["fixed"]]:
+        notes.append(
+            f"For {quoted(fixed)}, the values of the fit are kept. R's predict would work them "
+            "out afresh."
+        )
+    levels = dict(saved["levels"])
+    if blank := [name for name in levels if any(not str(x).strip() for x in levels[name])]:
+        notes.append(
+            f"R took a blank in {quoted(blank)} for a level. Here it is a gap, and gets no "
+            "prediction."
+        )
+    return notes
+
+
 def _stored(saved: Saved, terms: SavedDesign, parts: Parts, notes: list[str]) -> dict[str, Any]:
     design, source = terms.design, f"R's {saved['kind'][0]}"
     n = int(saved["patients" if "patients" in saved else "n"][0])
@@ -84,7 +105,7 @@ def _stored(saved: Saved, terms: SavedDesign, parts: Parts, notes: list[str]) ->
     return {
         "outcome": parts.outcome,
         "columns": encoded["columns"],
-        "missing": None,
+        "missing": "drop" if saved["incomplete"][0] else None,
         "imputer": None,
         "pipeline": {
             "used": list(range(len(design.columns))),

@@ -20,6 +20,9 @@ _PLAIN_SUM = re.compile(rf"(?:{_OPERAND}~)?{_OPERAND}(?:\+{_OPERAND})*+")
 _PLAIN_TOKEN = re.compile(
     rf"(?P<PYTHON>{_CALL})|(?P<NAME>{_NAME})|(?P<VALUE>\.)|(?P<OPERATOR>[~+])"
 )
+_PACKAGE = re.compile(
+    r"""(?P<text>`[^`]*`|"[^"]*"|'[^']*')|\b(?:base|stats|splines|survival|rms)::"""
+)
 
 Term = tuple[int, ...]
 NO_OUTCOME = Variable("", ())
@@ -179,6 +182,8 @@ class _Token:
 def _tokens(text: str) -> list[_Token]:
     if not isinstance(text, str):
         raise DataError(f"The formula must be text, not a {type(text).__name__}. {_EXAMPLE}")
+    if "::" in text:
+        text = _PACKAGE.sub(lambda found: found["text"] or "", text)
     if not _PLAIN_SUM.fullmatch(text):
         return _formulaic_tokens(text)
     found = _PLAIN_TOKEN.finditer(text)

@@ -146,7 +146,7 @@ def _call(name: str, function: Any, x: Any, given: dict[str, Any]) -> _Code:
         edges = np.unique(numbers(given["breaks"]))
         above, below = (">", "<=") if given["right"] else (">=", "<")
         tests = [
-            f"({x} {above} {r_value(low)} & {x} {below} {r_value(high)})"
+            f"({x} {above} {_number(low)} & {x} {below} {_number(high)})"
             for low, high in pairwise(edges)
         ]
         return _Code(tests, _each_once(function(edges[1:2], **given).levels))
@@ -197,7 +197,8 @@ def _number(value: Any) -> str:
     if not isinstance(value, _Code):
         if np.ndim(value):
             raise DataError("it does arithmetic on a list")
-        return f"({r_value(value)})" if r_value(value).startswith("-") else r_value(value)
+        text = r_value(value, exact=True)  # It may be a threshold.
+        return f"({text})" if text.startswith("-") else text
     if value.factor is not None:
         labelled = zip(numbers(value.factor), value.parts, strict=True)
         return _joined([f"{_number(label)} * {test}" for label, test in labelled], "+")

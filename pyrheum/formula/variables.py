@@ -56,7 +56,10 @@ _STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.List, ast.Name, ast.Load)
 _SPELLINGS = {"^": "**", "&": " and ", "|": " or ", "!": " not ", "Inf": "1e999", "%in%": "@"}
 _SPELLINGS |= {"TRUE": "True", "FALSE": "False", "True": "True", "False": "False"}
 _PIECE = re.compile(
-    r"""`(?P<quoted>[^`]+)` | "[^"]*" | '[^']*' | != | %in% | [\^&|!] | \.?\d[\d.]*(?:[eE][+-]?\d+)?
+    r"""`(?P<quoted>[^`]+)` | "[^"]*" | '[^']*' | != | [\^&|!]
+    | %in% (?:\s*(?P<first>\d{1,3}):(?P<last>\d{1,3})\b(?!\s*[.^]))?
+    | (?P<option>raw|right|center|scale)\s*=\s*(?P<flag>[TF])(?=\s*[,)])
+    | (?P<number>\.?\d[\d.]*(?:[eE][+-]?\d+)?)L?
     | (?P<name>[\w.]+)(?P<role>\s*(?:\(|=(?!=)))?""",
     re.VERBOSE,
 )
@@ -210,6 +213,13 @@ def _parsed(text: str) -> tuple[ast.expr, tuple[str, ...]]:
     columns: dict[str, int] = {}
 
     def respelt(piece: re.Match[str]) -> str:
+        if piece["first"]:
+            low, high = sorted(map(int, piece.group("first", "last")))
+            return f"@{[*range(low, high + 1)]}"
+        if piece["option"]:  # Anywhere else, T may be a column.
+            return f"{piece['option']}={piece['flag'] == 'T'}"
+        if piece["number"]:
+            return piece["number"]
         name, role = piece["quoted"] or piece["name"], (piece["role"] or "").strip()
         if role == "(":
             name = name.removeprefix("np.")

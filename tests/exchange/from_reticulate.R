@@ -22,7 +22,13 @@ formula <- low ~ age + race + smoke + ftv
 model <- rh$fit(formula, births, missing = "drop")
 theirs <- glm(formula, binomial, births)
 same(model$tidy()$estimate, unname(coef(theirs)))
-same(model$n, 177)
+same(model[["n"]], 177)
+same(coef(model), coef(theirs))
+stopifnot(identical(names(coef(model)), names(coef(theirs))), is.data.frame(as.data.frame(model)))
+same(predict(model, newdata = births, type = "response"), predict(theirs, births, type = "response"))
+stopifnot(!grepl("Answer(", capture.output(model$answer()), fixed = TRUE))
+spelt <- low ~ splines::ns(age, 2) + poly(lwt, 2, raw = T) + I(ptl %in% 1:2) + I(ui > 0L)
+same(rh$fit(spelt, births)$predict_proba(births), fitted(glm(spelt, binomial, births)))
 same(model$predict_proba(list(age = 30, race = "2", smoke = TRUE, ftv = 1)),
      unname(predict(theirs, list(age = 30, race = "2", smoke = TRUE, ftv = 1), type = "response")))
 same(rh$roc(theirs$y, fitted(theirs))$auc,
@@ -62,6 +68,10 @@ same(rh$scores$das28_esr(tjc28 = c(4, NA), sjc28 = c(1, 1), esr = c(20, 20), glo
 items <- data.frame(id = paste0("p", 1:699), MASS::biopsy[2:10] > 3)
 classes <- rh$lca(items, k = c(2, 3), id = "id", starts = 10, seed = 1)
 stopifnot(identical(classes$labels$id, items$id), classes$k %in% 2:3)
+malignant <- data.frame(id = items$id, share = as.numeric(MASS::biopsy$class == "malignant"))[699:1, ]
+joined <- merge(malignant, classes$labels)
+stopifnot(identical(rh$table_one(malignant, by = classes$labels)$tidy(),
+                    rh$table_one(joined[-1], by = "class")$tidy()))
 
 visits <- rh$datasets$ra_courses(60)$visits
 visits$date <- as.Date("2020-01-01") + round(30 * visits$month)

@@ -191,6 +191,40 @@ def test_columns_are_read_by_name_and_label_whatever_their_type(tmp_path):
         exported(model, new.drop(columns="age"), tmp_path)
 
 
+READ = "predict_pyrheum(read.csv(file.path(dirname(path), 'new.csv')))"
+
+
+def test_a_table_is_taken_as_read_csv_gives_it(tmp_path):
+    names = {"crp": "CRP (mg/l)", "change": "change, %"}
+    old, new = (
+        table.assign(
+            sex=np.where(table.smoker, "F", "M"), ward=table.stage.map("{:02}".format)
+        ).rename(columns=names)
+        for table in (with_gaps(OLD), with_gaps(NEW))
+    )
+    options = {"missing": "mice", "imputations": 2, "auxiliary": "change, %"}
+    model = rh.fit("flare ~ `CRP (mg/l)` + sex + ward", old, **options)
+    for rows in new, new[:1]:
+        rows.to_csv(tmp_path / "new.csv")
+        found = exported(model, rows, tmp_path, READ, confidential=True)
+        assert_same(found, model.predict_proba(rows))
+    new.assign(**{"CRP [mg/l]": 0}).iloc[:, ::-1].to_csv(tmp_path / "new.csv")
+    with pytest.raises(RError, match="needs one column named 'CRP"):
+        exported(model, new, tmp_path, READ, confidential=True)
+
+
+@pytest.mark.parametrize("model", ["logistic", SMALL])
+def test_one_patient_who_lacks_the_value_of_a_spline_gets_na(model, tmp_path):
+    fitted = rh.fit("flare ~ ns(age, 3)", OLD, model)
+    assert np.isnan(exported(fitted, NEW[:1].assign(age=np.nan), tmp_path, confidential=True))
+
+
+def test_a_patient_at_a_threshold_stays_on_its_side(tmp_path):
+    model = rh.fit(f"flare ~ cut(crp, c(-9, {1 / 3}, 9)) + I(dose > {1 / 3})", OLD)
+    new = NEW.assign(crp=1 / 3, dose=1 / 3)
+    assert_same(exported(model, new, tmp_path), model.predict_proba(new))
+
+
 @pytest.mark.parametrize("model", ["logistic", SMALL])
 def test_names_and_labels_stay_text(model, tmp_path):
     names = ['a"b', "x`y", "two\nlines", "größe\xa0cm", "back\\slash", "if", "newdata", "\x1b関節"]

@@ -156,6 +156,98 @@ def test_randomforest(call, options, tmp_path):
     check_whole(rh.from_r(path, **options), risks, theirs[:, 1], tmp_path)
 
 
+WORKSPACE = "save(list = setdiff(ls(), c('new', 'answer')), file = path)"
+CHANCES = {
+    "glm": "predict(fit, new, type = 'response')",
+    "polr": "predict(fit, new, 'probs')",
+    "lda": "predict(fit, new)$posterior[, 2]",
+    "coxph": SURVFIT.replace("nrow(new)", "20"),
+    "randomForest": "predict(fit, new, 'prob')[, 2]",
+}
+
+
+@pytest.mark.parametrize(
+    ("call", "plain"),
+    [
+        (
+            "glm(old$y ~ log(old$age) * old$site + poly(old[['crp']], 2), binomial)",
+            "glm(y ~ log(age) * site + poly(crp, 2), binomial, old)",
+        ),
+        ("polr(old$eular ~ old$crp + old[, 'site'])", "polr(eular ~ crp + site, old)"),
+        ("lda(old$y ~ old$crp + old$site)", "lda(y ~ crp + site, old)"),
+        (
+            "{attach(list(old = old), name = 'own'); on.exit(detach('own'));"
+            "randomForest(old$y ~ old$crp + old$site, ntree = 9)}",
+            "randomForest(y ~ crp + site, old, ntree = 9)",
+        ),
+        (
+            "coxph(Surv(old$weeks, old$stopped, type = 'right') ~ old$crp + strata(old$site))",
+            "coxph(Surv(weeks, stopped) ~ crp + strata(site), old)",
+        ),
+        (
+            "{y <- old$y; age <- old$age; glm(y ~ log(age), binomial)}",
+            "glm(y ~ log(age), binomial, old)",
+        ),
+        (
+            "{old$crp <- cbind(old$crp); glm(y ~ crp, binomial, old)}",
+            "glm(y ~ crp, binomial, old)",
+        ),
+        (
+            "glm(y ~ I(age > median(age)) + I(crp - mean(old$crp)), binomial, old)",
+            "glm(y ~ I(age > median(old$age)) + crp, binomial, old)",
+        ),
+        (
+            "{ends <- c(-9, 0, 9); coxph(Surv(weeks, stopped) ~ cut(crp, ends), old)}",
+            "coxph(Surv(weeks, stopped) ~ I(crp > 0), old)",
+        ),
+    ],
+)
+def test_a_formula_that_leans_on_its_workspace_is_the_plain_one(call, plain, tmp_path):
+    kind = plain.split("(")[0]
+    theirs = saved(plain, tmp_path, CHANCES[kind])[1]
+    path = saved(call, tmp_path, keep=WORKSPACE)[0]
+    model = rh.from_r(path, at=30 if kind == "coxph" else None)
+    check_whole(model, lambda model: risks(model)[: len(theirs)], theirs, tmp_path)
+    assert model.evaluate(OLD, interval="analytic").n_trained == len(OLD)
+
+
+def test_quartiles_of_the_fit_keep_each_patient_in_their_band(tmp_path):
+    call = "glm(y ~ cut(crp, quantile(crp), include.lowest = TRUE), binomial, old[-(1:3), ])"
+    path, theirs = saved(call, tmp_path, "fitted(fit)")
+    model = rh.from_r(path)
+    assert_same(model.predict_proba(OLD[3:]), theirs)
+    assert_same(exported(model, OLD[3:], tmp_path), theirs)
+    assert "'quantile(crp)'" in " ".join(model.notes())
+
+
+def test_a_cutoff_that_has_changed_in_the_workspace_is_refused(tmp_path):
+    call = "{limit <- 50; glm(y ~ I(age > limit), binomial, old)}"
+    with pytest.raises(rh.ModelFileError, match="lacks the values of 'limit'"):
+        rh.from_r(saved(call, tmp_path, keep=f"limit <- 60; {WORKSPACE}")[0])
+
+
+@pytest.mark.parametrize(
+    ("call", "keep"),
+    [
+        ("lm(change ~ log(age), old[train, ])", WORKSPACE),
+        ("randomForest(y ~ age, old, subset = train, ntree = 9)", WORKSPACE),
+        ("glm(y ~ log(age), binomial, old, subset = train, weights = old$w)", ""),
+    ],
+)
+def test_the_rows_of_a_training_split_are_known(call, keep, tmp_path):
+    model = rh.from_r(saved(f"{{train <- 101:200; {call}}}", tmp_path, keep=keep)[0])
+    assert model.evaluate(OLD, interval="analytic").n_trained == 100
+
+
+def test_gaps_weights_and_blanks_are_told(tmp_path):
+    table = "within(old, {crp[1:7] <- NA; text[text == 'c'] <- ''})"
+    call = f"glm(y ~ crp + text, binomial, {table}, weights = w, na.action = na.exclude)"
+    model = rh.from_r(saved(call, tmp_path)[0])
+    assert model.predict_proba({"crp": np.nan, "text": "a"}).isna().all()
+    for words in "left out 7 rows", "R weighted the rows", "blank in 'text'":
+        assert words in " ".join(model.notes())
+
+
 def test_a_forest_comes_back_from_r_and_a_matrix_lda_opens(tmp_path):
     forest = rh.fit("y ~ crp + site", OLD, rh.RandomForest(ntree=9))
     back = rh.from_r(rh.to_r(forest, tmp_path / "forest.rds", confidential=True))
@@ -270,6 +362,22 @@ def test_polca_opens_without_its_package(name, tmp_path):
     assert "skin" in (tmp_path / "report.html").read_text()
 
 
+def test_polca_that_stopped_early_or_has_one_class():
+    theirs = r("load(path); list(y = early$y, posterior = early_posterior)", path=str(POLCA))
+    early = rh.from_r(POLCA, name="early")
+    assert_same(early.predict_proba(theirs["y"][5:]), theirs["posterior"][5:])
+    assert "did not converge" in str(early)
+    bic = r("load(path); single$bic", path=str(POLCA))[0]
+    assert rh.from_r(POLCA, name="single").statistics["bic"] == pytest.approx(bic, abs=1e-6)
+
+
+def test_polca_whose_answers_we_would_misread_is_refused(tmp_path):
+    code = "load(path); complete$y$hand <- 3 - complete$y$hand; saveRDS(complete, to)"
+    r(code, path=str(POLCA), to=str(tmp_path / "fit.rds"))
+    with pytest.raises(rh.ModelFileError, match="would differ from R's"):
+        rh.from_r(tmp_path / "fit.rds")
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -279,8 +387,14 @@ def test_polca_opens_without_its_package(name, tmp_path):
         ("polr(eular ~ crp, old, method = 'cloglog')", "link is cloglog"),
         ("MASS::rlm(change ~ crp, old)", "holds a 'rlm'"),
         ("old", "holds a 'data.frame'"),
-        ("lm(old$change ~ old$crp)", r"term old\$crp names no column"),
-        ("lm(change ~ I(age - mean(age)), old)", r"cannot compute its term I\(age - mean"),
+        ("lm(old[, 1] ~ old[, 2])", r"term old\[, 2\] names no column"),
+        ("lm(change ~ crp + new$crp, old)", "takes 'crp' in two ways"),
+        ("lm(change ~ I(age - mean(age)), old)", r"lacks the values of 'mean\(age\)'"),
+        ("{old_age <- 50; glm(y ~ I(age > old_age), binomial, old)}", "uses 'old_age'"),
+        ("replace(lm(change ~ crp, old), 'fitted.values', list(NULL))", "published_model"),
+        ("replace(coxph(Surv(weeks, stopped) ~ crp, old), 'coefficients', 1)", "changed after"),
+        ("lda(y ~ crp, old, CV = TRUE)", "CV = TRUE"),
+        ("list(lm(change ~ crp, old), lm(change ~ age, old))", "'1', '2'. Choose one"),
         ("lm(change ~ I(scale(age)^2), old)", r"cannot compute its term I\(scale"),
         ("lm(change ~ cut(age, 3), old)", "cut|made up"),
         ("lm(change ~ sin(age), old)", r"cannot compute its term sin\(age\)"),

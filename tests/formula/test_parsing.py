@@ -45,6 +45,22 @@ def test_any_name_works_between_backticks(name, births):
     assert model.tidy().estimate.tolist() == expected.tolist()
 
 
+@pytest.mark.parametrize(
+    ("spelt", "plain"),
+    [
+        ("splines::ns(age, 2)", "ns(age, 2)"),
+        ("I(ftv > 1L)", "I(ftv > 1)"),
+        ("I(2 * ftv %in% 3:1)", "I(2 * (ftv >= 1 & ftv <= 3))"),
+        ("cut(age, c(0, 20, 99), right = F)", "cut(age, c(0, 20, 99), right = FALSE)"),
+        ("log(x = T) + `base::ui`", "log(lwt) + ui"),
+    ],
+)
+def test_other_spellings_of_r(spelt, plain, births):
+    data = births.assign(**{"T": births.lwt, "base::ui": births.ui})
+    ours, expected = (rh.fit(f"low ~ {x}", data).tidy().estimate for x in (spelt, plain))
+    assert ours.tolist() == expected.tolist()
+
+
 def test_dotted_names_need_no_backticks(births):
     data = births.rename(columns={"lwt": "lwt.0"})
     assert rh.fit("low ~ lwt.0 + log(lwt.0)", data).design().columns[1] == "log(lwt.0)"

@@ -1,10 +1,17 @@
 # Find the model's columns, and stop at any value that it cannot take. Blank text is missing.
 pyrheum_columns <- function(data, numbers = NULL, levels = NULL, others = NULL, optional = NULL) {
   data <- as.data.frame(data, check.names = FALSE, stringsAsFactors = FALSE)
-  for (name in setdiff(optional, names(data))) data[[name]] <- rep(NA, nrow(data))
   wanted <- unique(c(numbers, names(levels), others))
   for (name in wanted) {
-    if (sum(names(data) == name) != 1) {
+    # read.csv turns "CRP (mg/l)" into CRP..mg.l., and numbers any two that become the same.
+    changed <- setdiff(make.names(name), c(wanted, make.names(setdiff(wanted, name))))
+    found <- names(data) == name
+    if (!any(found)) found <- names(data) %in% c(changed, sprintf("%s.1", changed))
+    if (!any(found) && name %in% optional) {
+      data[[name]] <- rep(NA, nrow(data))
+    } else if (sum(found) == 1 && names(data)[found] %in% c(name, changed)) {
+      names(data)[found] <- name
+    } else {
       stop("newdata needs one column named '", name, "'. read.csv changes some names, unless ",
            "check.names = FALSE.", call. = FALSE)
     }
@@ -18,7 +25,12 @@ pyrheum_columns <- function(data, numbers = NULL, levels = NULL, others = NULL, 
     } else {
       values <- if (is.logical(known) && is.character(given)) as.logical(given) else given
     }
-    if (!is.null(known)) values <- known[match(values, known)]
+    labels <- known
+    if (is.character(known) && !is.character(given)) {  # read.csv takes F for FALSE, and 01 for 1.
+      labels <- if (is.logical(given)) as.logical(known) else suppressWarnings(as.numeric(known))
+      labels[labels %in% labels[duplicated(labels)]] <- NA
+    }
+    if (!is.null(known)) values <- known[match(values, labels, incomparables = NA)]
     wrong <- given[!is.na(given) & (is.na(values) | is.infinite(values))]
     if (length(wrong)) {
       takes <- if (is.null(known)) "finite numbers" else toString(sQuote(known, FALSE))

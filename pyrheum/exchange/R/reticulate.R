@@ -125,18 +125,35 @@ attribute <- function(x, name) builtin("getattr", x, name)
 item <- function(x, name) attribute(x, "__getitem__")(name)
 members <- function(x) grep("^_", builtin("dir", x), value = TRUE, invert = TRUE)
 shown <- function(x, ...) {
-  cat(builtin("repr", x), "\n", sep = "")
+  cat(builtin("str", x), "\n", sep = "")
   invisible(x)
+}
+
+predicted <- function(object, newdata, type = c("class", "response", "probs"), ...) {
+  method <- if (match.arg(type) == "class") object$predict else object$predict_proba
+  method(newdata, ...)
+}
+
+estimates <- function(object, ...) {
+  table <- object$tidy()
+  if (is.null(table[["term"]]) || is.null(table[["estimate"]])) {
+    stop("It has no coefficients. See $tidy().", call. = FALSE)
+  }
+  structure(table$estimate, names = table$term)
 }
 
 registerS3method("$", "pyrheum.exchange.reticulate.Package", attribute)
 registerS3method("$", "pyrheum_object", attribute)
 registerS3method("[", "pyrheum_object", item)
+registerS3method("[[", "pyrheum_object", function(x, name) {
+  if (is.character(name)) attribute(x, name) else NextMethod()
+})
+registerS3method("as.data.frame", "pyrheum_object", function(x, ...) x$tidy())
+registerS3method("coef", "pyrheum_object", estimates, asNamespace("stats"))
 registerS3method("print", "pyrheum_object", shown)
 registerS3method("print", "pyrheum_text", function(x, ...) cat(x, "\n", sep = ""))
 registerS3method("summary", "pyrheum_object", function(object, ...) object$summary(...))
-registerS3method("predict", "pyrheum_object", function(object, ...) object$predict(...),
-                 asNamespace("stats"))
+registerS3method("predict", "pyrheum_object", predicted, asNamespace("stats"))
 registerS3method(".DollarNames", "pyrheum_object", function(x, pattern = "") {
   grep(pattern, members(x), value = TRUE)
 }, asNamespace("utils"))

@@ -1,4 +1,4 @@
-# Finding a fit in a saved file, and the rows that it was fitted to.
+# Finding a fit in a saved file.
 
 refuse <- function(...) stop(..., call. = FALSE)
 listed <- function(names) toString(sQuote(names, FALSE))
@@ -17,8 +17,16 @@ saved_fit <- function(path, name, data) {
   package <- unname(packages[kind])
   if (!is.na(package) && !requireNamespace(package, quietly = TRUE)) return(list(needs = package))
   set.seed(1)
-  described <- get(paste0("read_", kind))(fit, list(given = data, objects = objects))
-  c(list(kind = kind), described)
+  if (!is.null(fit$terms)) {
+    fit <- with_plain_numbers(with_plain_columns(with_functions(fit, objects)))
+    # A forest keeps no fitted values by which to confirm them.
+    if (kind != "randomForest") fit <- with_fixed_values(fit, candidate_tables(fit, data))
+  }
+  described <- get(paste0("read_", kind))(fit, data)
+  c(described, list(
+    kind = kind, fixed = as.character(fit$fixed), incomplete = length(fit$na.action),
+    weighted = !is.null(fit$call$weights)
+  ))
 }
 
 objects_in <- function(path) {
@@ -29,7 +37,12 @@ objects_in <- function(path) {
     })
     as.list(workspace, sorted = TRUE)
   })
-  if (is.list(found) && !is.object(found) && !is.null(names(found))) found else list(fit = found)
+  if (!is.list(found) || is.object(found)) return(list(fit = found))
+  if (all(c("posterior", "call") %in% names(found))) {
+    refuse("it holds the predictions of CV = TRUE, and no fit. Fit it without that")
+  }
+  names <- if (is.null(names(found))) character(length(found)) else names(found)
+  setNames(found, ifelse(nzchar(names), names, seq_along(found)))
 }
 
 chosen_fit <- function(objects, name) {
@@ -45,54 +58,4 @@ chosen_fit <- function(objects, name) {
            "coxph, randomForest or poLCA fit")
   }
   objects[[fits]]
-}
-
-# The formula's own packages were attached where it was fitted, and are not here.
-with_functions <- function(fit, objects) {
-  home <- list2env(objects, parent = environment(fit$terms))
-  sources <- c(ns = "splines", bs = "splines", Surv = "survival", strata = "survival", rcs = "rms")
-  for (name in intersect(names(sources), all.names(fit$terms))) {
-    home[[name]] <- getExportedValue(sources[[name]], name)
-  }
-  environment(fit$terms) <- home
-  fit
-}
-
-# The rows that were fitted and their model frame, from the first table that gives the fit's own
-# numbers again. A workspace may well hold a later table under the same name.
-training_rows <- function(fit, sources, n, fitted, predictor) {
-  named <- if (is.name(fit$call$data)) as.character(fit$call$data) else "data"
-  tables <- list(fit[["data"]], sources$objects[[named]], get0(named, environment(fit$terms)),
-                 fit[["model"]])
-  if (!is.null(sources$given)) tables <- list(as_fitted(fit, sources$given))
-  for (table in Filter(is.data.frame, tables)) {
-    found <- try(rows_of(fit, as.data.frame(table)), silent = TRUE)
-    if (inherits(found, "try-error") || nrow(found$table) != n) next
-    again <- try(predictor(found$table) - fitted, silent = TRUE)
-    if (is.numeric(again) && isTRUE(diff(range(again)) < 1e-6)) return(found)
-  }
-  if (!is.null(sources$given)) refuse("data is not the table of ", n, " rows that it was fitted to")
-  list(frame = fit[["model"]])
-}
-
-# A table from Python has text or numbers where the fit's had factors.
-as_fitted <- function(fit, table) {
-  for (name in names(table)) {
-    if (!is.null(known <- fit$xlevels[[name]])) {
-      is_ordered <- attr(fit$terms, "dataClasses")[name] %in% "ordered"
-      table[[name]] <- factor(table[[name]], known, ordered = is_ordered)
-    } else if (is.character(table[[name]])) {
-      table[[name]] <- factor(table[[name]])
-    }
-  }
-  table
-}
-
-rows_of <- function(fit, table) {
-  call <- fit$call[c(1, match(c("subset", "weights", "offset"), names(fit$call), 0))]
-  call[[1]] <- quote(stats::model.frame)
-  call[c("formula", "data", "na.action")] <- list(fit$terms, table, na.omit)
-  frame <- eval(call)
-  # Taking rows drops the columns' labels, so the whole table goes too.
-  list(table = table[rownames(frame), , drop = FALSE], frame = frame, whole = table)
 }

@@ -12,11 +12,13 @@ plain_matrix <- function(fit, table) {
   model.matrix(terms, model.frame(terms, table, xlev = fit$xlevels), fit$contrasts)
 }
 
-read_lm <- function(fit, sources) {
-  fit <- with_functions(fit, sources$objects)
+read_lm <- function(fit, given) {
   predictor <- function(table) predict(fit, table)
   fitted <- if (inherits(fit, "glm")) fit$linear.predictors else fit$fitted.values
-  rows <- training_rows(fit, sources, length(fitted), fitted, predictor)
+  if (!length(fitted)) {
+    refuse("its fitted values were taken out. Give its coefficients to rh.published_model")
+  }
+  rows <- training_rows(fit, given, length(fitted), fitted, predictor)
   described <- regression(fit, rows, coef(fit))
   has_tests <- !is.null(fit$qr$qr) && fit$df.residual > 0
   own <- if (has_tests) summary(fit)
@@ -30,13 +32,13 @@ read_lm <- function(fit, sources) {
 
 response_of <- function(rows) if (!is.null(rows$frame)) model.response(rows$frame)
 
-read_glm <- function(fit, sources) {
+read_glm <- function(fit, given) {
   family <- paste0(fit$family$family, "(", fit$family$link, ")")
-  if (family == "gaussian(identity)") return(c(read_lm(fit, sources), list(family = "linear")))
+  if (family == "gaussian(identity)") return(c(read_lm(fit, given), list(family = "linear")))
   if (!family %in% c("binomial(logit)", "quasibinomial(logit)")) {
     refuse("its family is ", family, ", and pyrheum has binomial(logit) and gaussian(identity)")
   }
-  described <- read_lm(fit, sources)
+  described <- read_lm(fit, given)
   observed <- if (is.null(fit[["model"]])) described$observed else model.response(fit[["model"]])
   type <- attr(fit$terms, "dataClasses")[[1]]
   is_factor <- type %in% c("factor", "ordered")
@@ -55,12 +57,11 @@ read_glm <- function(fit, sources) {
   ))
 }
 
-read_polr <- function(fit, sources) {
+read_polr <- function(fit, given) {
   if (fit$method != "logistic") refuse("its link is ", fit$method, ", and pyrheum's is logistic")
   if (!is.null(attr(fit$terms, "offset"))) refuse("it has an offset, which R's predict leaves out")
-  fit <- with_functions(fit, sources$objects)
   chances <- function(table) predict(fit, table, type = "probs")
-  rows <- training_rows(fit, sources, length(fit$lp), fit$fitted.values, chances)
+  rows <- training_rows(fit, given, length(fit$lp), fit$fitted.values, chances)
   described <- regression(fit, rows, coef(fit))
   # polr drops the columns that are aliased.
   names <- c(names(fit$zeta), colnames(described$x)[-1])
@@ -86,13 +87,15 @@ polr_hessian <- function(fit, frame) {
   structure(again$Hessian, dimnames = rep(list(c(colnames(x), names(fit$zeta))), 2))
 }
 
-read_coxph <- function(fit, sources) {
+read_coxph <- function(fit, given) {
   if (length(attr(fit$terms, "specials")$tt)) refuse("it has a tt() term, which changes with time")
-  fit <- with_functions(fit, sources$objects)
   slopes <- if (is.null(coef(fit))) numeric() else coef(fit)
+  if (was_edited(fit)) {
+    refuse("its coefficients were changed after the fit, so its baseline hazard is unknown")
+  }
   matrix_of <- function(fit, table) model.matrix(fit, data = table)
   predictor <- function(table) predict(fit, table, type = "lp", reference = "sample")
-  rows <- training_rows(fit, sources, fit$n, fit$linear.predictors, predictor)
+  rows <- training_rows(fit, given, fit$n, fit$linear.predictors, predictor)
   y <- if (is.null(fit$y)) response_of(rows) else fit$y
   if (is.null(y)) refuse("the file lacks the times for its baseline hazard. ", give_data)
   described <- regression(fit, rows, slopes, matrix_of)
@@ -131,6 +134,14 @@ read_coxph <- function(fit, sources) {
   ))
 }
 
+# The fit keeps its Wald test, which is of the coefficients that it found.
+was_edited <- function(fit) {
+  known <- !is.na(coef(fit))
+  if (!any(known) || is.null(fit$wald.test) || !is.null(fit$call$init)) return(FALSE)
+  again <- survival::coxph.wtest(as.matrix(fit$var)[known, known], coef(fit)[known])$test
+  isTRUE(abs(again / fit$wald.test - 1) > 1e-4)
+}
+
 # survfit needs the fit's table. The times and linear predictors, which the fit keeps, are enough.
 baseline_curve <- function(y, lp, weights, ties) {
   end <- max(y[, ncol(y) - 1])
@@ -160,28 +171,26 @@ with_terms <- function(fit, types, response) {
   fit
 }
 
-read_lda <- function(fit, sources) {
+read_lda <- function(fit, given) {
   require_two(names(fit$prior))
   own <- fit
   if (is.null(fit$terms)) {
     types <- setNames(rep("numeric", ncol(fit$means)), colnames(fit$means))
     fit <- with_terms(fit, types, match.call(function(x, grouping, ...) NULL, fit$call)$grouping)
-  } else {
-    own <- fit <- with_functions(fit, sources$objects)
   }
   means <- function(table) {
     class <- factor(eval(fit$terms[[2]], table, environment(fit$terms)), names(fit$prior))
     x <- plain_matrix(fit, table)
     rowsum(x[, colnames(x) != "(Intercept)", drop = FALSE], class) / c(fit$counts)
   }
-  described <- regression(fit, training_rows(fit, sources, fit$N, fit$means, means), fit$scaling)
+  described <- regression(fit, training_rows(fit, given, fit$N, fit$means, means), fit$scaling)
   c(described, fit[c("counts", "prior", "means", "scaling", "svd")], list(
     labels = names(fit$prior), n = fit$N,
     predictions = predict(own, described$made_up[-1])$posterior[, 2]
   ))
 }
 
-read_randomForest <- function(fit, sources) {
+read_randomForest <- function(fit, given) {
   if (fit$type != "classification") refuse("it is a forest for ", fit$type, ", not for classes")
   if (is.null(fit$forest)) refuse("it has no trees. Fit it with keep.forest = TRUE")
   require_two(fit$classes)
@@ -198,7 +207,7 @@ read_randomForest <- function(fit, sources) {
   }
   fit$xlevels <- levels
   codes <- function(table) match(eval(fit$terms[[2]], table, environment(fit$terms)), fit$classes)
-  rows <- training_rows(fit, sources, length(fit$y), match(fit$y, fit$classes), codes)
+  rows <- training_rows(fit, given, length(fit$y), match(fit$y, fit$classes), codes)
   # From a formula, an ordered factor or a text is kept only as its codes.
   for (name in setdiff(intersect(names, names(rows$table)), names(levels))) {
     column <- rows$table[[name]]
@@ -232,18 +241,21 @@ read_randomForest <- function(fit, sources) {
   ))
 }
 
-read_poLCA <- function(fit, sources) {
+read_poLCA <- function(fit, given) {
   if (NCOL(fit$x) > 1) {
     refuse("its classes' shares depend on the covariates ", listed(names(fit$x)[-1]), ", and ",
-           "pyrheum's do not. Fit it with ~ 1, and relate the classes to them with covariates()")
+           "pyrheum's do not. Fit it with ~ 1; or refit it by rh.lca, whose ",
+           "covariates(method=\"one_step\") is the same model")
   }
   levels <- Map(function(item, chances) {
     codes <- seq_len(ncol(chances))
     if (is.factor(item)) levels(item)[codes] else as.character(codes)
   }, fit$y, fit$probs)
   list(
-    levels = levels, ordered = as.character(names(Filter(is.ordered, fit$y))), shares = fit$P,
-    chances = unname(fit$probs), predictions = fit$posterior, attempts = fit$attempts,
+    levels = levels, ordered = as.character(names(Filter(is.ordered, fit$y))),
+    shares = fit$P / sum(fit$P),  # Patients with no answers are in no class.
+    chances = unname(fit$probs), posteriors = fit$posterior,
+    attempts = if (is.null(fit$attempts)) fit$llik else fit$attempts,
     answers = lapply(fit$y, function(item) replace(as.numeric(item), as.numeric(item) == 0, NA)),
     converged = fit$numiter < fit$maxiter
   )

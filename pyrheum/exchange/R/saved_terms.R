@@ -4,7 +4,8 @@ factor_makers <- c("factor", "as.factor", "ordered", "as.ordered", "relevel", "C
 comparisons <- c("<", "<=", ">", ">=", "==", "!=", "%in%", "&", "|", "!")
 function_of <- function(call) if (is.call(call)) sub(".*:", "", deparse1(call[[1]])) else ""
 written <- function(code) {
-  gsub("\\b(splines|survival|rms|stats|base)::", "", deparse1(code, backtick = TRUE))
+  exact <- deparse1(code, backtick = TRUE, control = c("keepNA", "digits17"))
+  gsub("\\b(splines|survival|rms|stats|base)::", "", exact)
 }
 
 # The part of a variable that comes from the patient, without options such as knots and labels.
@@ -28,7 +29,7 @@ described_terms <- function(fit, levels, rows, width, pools = list()) {
   variables <- as.list(attr(terms, "variables"))[-1]
   fitted <- as.list(attr(terms, "predvars"))[-1]  # With their knots and centres.
   if (!length(fitted)) fitted <- variables
-  labels <- vapply(variables, function(x) if (is.name(x)) as.character(x) else deparse1(x), "")
+  labels <- variable_labels(attr(terms, "variables"))
   members <- lapply(seq_along(attr(terms, "term.labels")), function(j) {
     unname(which(attr(terms, "factors")[, j] > 0))
   })
@@ -43,8 +44,9 @@ described_terms <- function(fit, levels, rows, width, pools = list()) {
     if (any(c("$", "[", "[[") %in% all.names(core(variables[[i]])))) {
       refuse("its term ", labels[i], " names no column. Fit it with data= and plain column names")
     }
-    absent <- setdiff(columns_of(fitted[[i]]), names(rows$table))
-    if (!is.null(rows$table) && length(absent)) {
+    table <- Find(is.data.frame, list(rows$table, if (!is.name(fitted[[i]])) fit[["data"]]))
+    absent <- setdiff(columns_of(fitted[[i]]), names(table))
+    if (!is.null(table) && length(absent)) {
       refuse("its term ", labels[i], " uses ", listed(absent), ", which is no column of its table")
     }
   }
@@ -62,6 +64,10 @@ described_terms <- function(fit, levels, rows, width, pools = list()) {
     made_up[[name]] <- if (is.null(levels[[name]])) 0 else factor(levels[[name]][1], levels[[name]])
   }
   outcome <- if (length(fit$terms[[2]]) == 2) factor_column(fit$terms[[2]])  # As in factor(low).
+  response <- if (is.null(outcome)) fit$terms[[2]] else as.name(outcome)
+  if (function_of(response) == "Surv" && isTRUE(response$type %in% c("right", "counting"))) {
+    response$type <- NULL
+  }
   mentioned <- c(all.vars(fit$terms[[2]]), names(made_up))
   labelled <- rows$whole[intersect(mentioned, names(rows$whole))]
   list(
@@ -71,7 +77,7 @@ described_terms <- function(fit, levels, rows, width, pools = list()) {
     levels = lapply(values, function(x) if (is.logical(x)) x else as.character(x)),
     ordered = as.character(names(Filter(is.ordered, values))),
     made_up = made_up,
-    response = written(if (is.null(outcome)) fit$terms[[2]] else as.name(outcome)),
+    response = written(response),
     rows = rows$table[intersect(mentioned, names(rows$table))],
     column_labels = Filter(length, lapply(labelled, label_of)),
     value_labels = Filter(length, lapply(labelled, meanings_of))
@@ -118,7 +124,7 @@ described_variable <- function(variable, fitted) {
   } else if (!is.null(column <- factor_column(fitted))) {
     plain <- call("factor", as.name(column))
   }
-  spellings <- vapply(c(spelt_out(variable), plain), written, "")
+  spellings <- vapply(c(spelt_out(variable), plain, spelt_out(fitted)), written, "")
   list(columns = columns_of(fitted), spellings = spellings, state = state)
 }
 
@@ -128,7 +134,8 @@ plain_cut <- function(cut) {
   right <- !isFALSE(cut$right)
   if (isTRUE(cut$include.lowest)) {  # The closed end is moved out, by less than any measurement.
     end <- if (right) 1 else length(breaks)
-    breaks[end] <- breaks[end] + (if (right) -1e-9 else 1e-9) * max(abs(breaks[end]), 1)
+    margin <- (if (right) -1e-9 else 1e-9) * max(abs(breaks[end]), 1)
+    breaks[end] <- signif(breaks[end] + margin, 12)
   }
   as.call(c(as.name("cut"), cut$x, list(breaks), if (!right) list(right = FALSE)))
 }

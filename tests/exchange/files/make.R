@@ -12,4 +12,9 @@ fit <- function(formula, ...) poLCA(formula, items, nclass = 2, nrep = 2, verbos
 with_gaps <- fit(cbind(hand, foot, back, skin, pain) ~ 1, na.rm = FALSE)
 complete <- fit(cbind(hand, foot, back, skin) ~ 1)
 by_age <- fit(cbind(hand, foot, back, skin) ~ age)
-save(with_gaps, complete, by_age, file = "polca.RData", compress = "xz")
+single <- poLCA(cbind(hand, foot, back) ~ 1, items, nclass = 1, verbose = FALSE)
+items[1:5, 1:4] <- NA
+early <- fit(cbind(hand, foot, back, skin) ~ 1, na.rm = FALSE, maxiter = 2)
+early_posterior <- poLCA.posterior(early, replace(as.matrix(early$y), is.na(early$y), 0))
+save(with_gaps, complete, by_age, single, early, early_posterior,
+     file = "polca.RData", compress = "xz")
