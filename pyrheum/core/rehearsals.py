@@ -12,7 +12,6 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from threading import current_thread, main_thread
 
 _PATIENCE = 60  # Seconds; several times what any rehearsal takes on a slow machine.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as it; it.run(sys.argv[1])"
@@ -24,9 +23,12 @@ _in_rehearsal = False
 
 def begin(module: str) -> None:
     """Start a rehearsal, once, if there is a core for it."""
-    # An application that embeds Python may be its own executable. Workers already fill the cores.
+    from multiprocessing import parent_process
+
+    # An application that embeds Python may be its own executable.
     python = Path(sys.executable or "").name.lower().startswith("python")
-    alone = current_thread() is main_thread() and not _in_rehearsal
+    # Worker processes already fill the cores, but threads all wait for one compiler.
+    alone = parent_process() is None and not _in_rehearsal
     if module in _begun or not (python and alone and _cores() > 1):
         return
     _begun.add(module)

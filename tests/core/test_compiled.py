@@ -88,12 +88,20 @@ def rehearse():
 
 
 @pytest.mark.skipif(rehearsals._cores() < 2, reason="needs a second core")
-@pytest.mark.parametrize(("rehearsal", "hits"), [("second(1)", 1), ("raise SystemExit(1)", 0)])
-def test_a_second_core_compiles_what_comes_next(tmp_path, rehearsal, hits):
+@pytest.mark.parametrize(
+    ("rehearsal", "call", "hits"),
+    [
+        ("second(1)", "first(20)", 1),
+        ("second(1)", "ThreadPoolExecutor().submit(first, 20).result()", 1),
+        ("raise SystemExit(1)", "first(20)", 0),
+    ],
+)
+def test_a_second_core_compiles_what_comes_next(tmp_path, rehearsal, call, hits):
     (tmp_path / "engines.py").write_text(ENGINES.format(rehearsal=rehearsal))
     script = (
         f"import sys; sys.path.append({str(tmp_path)!r}); from engines import *; "
-        "print(second(first(20)), second.stats.cache_hits.total())"
+        "from concurrent.futures import ThreadPoolExecutor; "
+        f"print(second({call}), second.stats.cache_hits.total())"
     )
     done = subprocess.run(
         [sys.executable, "-X", "dev", "-c", script],
