@@ -199,7 +199,9 @@ rh.report(result, flow, table, supplement=diagnostics, path="flare.html", title=
 #   with the stack whatever its rank.
 # - The paper also lists whether the drug is injected under the skin, which follows from `drug`.
 # - Tables 1 and 2 are cut to a few variables.
-# - The grids are pyrheum's defaults, and the few gaps get the training median.
+# - The paper's main text names neither its grids nor the measure that it tuned for. Ours are
+#   pyrheum's defaults, so the logistic model and the stack have a ridge penalty.
+# - The few gaps get the training median.
 # - A DAS28 of exactly 2.6 is a flare. The paper's wording leaves it in neither state.
 #
 # ## With your own data

@@ -81,8 +81,9 @@ print(table)
 #
 # One split into 70% for training and 30% for testing leaves only a couple of dozen remissions to
 # test on, so its AUC is largely luck. The paper averages over 50 splits. Both forests get the same
-# ones, and each of their trees grows on a subsample of the training patients. The cutoff is the
-# point of the ROC curve nearest the top left corner, also found in the training patients.
+# ones and, as in the authors' published code, each tree grows on a subsample of the training
+# patients. The cutoff is the point of the ROC curve nearest the top left corner, also found in the
+# training patients.
 
 # %%
 formulas = {
@@ -184,6 +185,8 @@ rh.report(*results, supplement=simple, path="crohns.html", title="Simulated Croh
 # - The paper chose each cutoff on the test set that it reports, which flatters sensitivity and
 #   specificity. Here it comes from training patients. `cutoff_from="test"` does it the paper's way,
 #   and labels the result optimistic.
+# - The splits and the forests have pyrheum's seeds. The authors' code sets its own, which
+#   [can be given](../docs/validation.md#splits).
 # - The paper does not name the test behind its p-value. The value fits a one-sided Mann-Whitney
 #   test, which is what we ran.
 # - The paper also tried disease extent and duration, and each laboratory test's mean, maximum,
