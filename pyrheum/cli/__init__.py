@@ -5,6 +5,8 @@
 puts the library's messages in the command's terms.
 """
 
+import atexit
+import gc
 import sys
 import warnings
 from io import TextIOWrapper
@@ -49,3 +51,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="pyrheum")
 def main() -> None:
     """Rheumatology statistics with R's answers: patient subgroups and treatment response."""
+    # Python would search every library for garbage as it ends, for a sixth of a short run.
+    atexit.register(gc.freeze)

@@ -28,10 +28,11 @@ def require_writable(out: Path, *names: str) -> None:
 
 def reports(*results: Any, word: bool, **content: Any) -> Files:
     """Return the report as a page and, if wanted, for Word."""
-    from pyrheum.reporting.report import report_file
+    from pyrheum.reporting.report import report_files
 
     names = ["report.html", _WORD] if word else ["report.html"]
-    return {name: report_file(Path(name), *results, **content) for name in names}
+    files = report_files([*map(Path, names)], *results, **content)
+    return {path.name: file for path, file in files.items()}
 
 
 def show(text: str) -> None:

@@ -13,7 +13,7 @@ from pyrheum.core.result import Result
 from pyrheum.data.declarations import codebook_of
 from pyrheum.reporting.checklists import Checklist, checklists
 from pyrheum.reporting.methods_paragraph import Methods
-from pyrheum.reporting.pictures import Medium, Picture
+from pyrheum.reporting.pictures import Medium, Painter, Picture
 
 _MOST_ROWS = 2_000  # Longer tables make a browser slow, and nobody reads them on a page.
 # Longer tables go to the end. A section's first is its main evidence, and may be a whole Table 1.
@@ -58,21 +58,23 @@ class Manuscript:
         supplement: Sequence[Result],
         tables: Mapping[str, Any],
         *,
-        medium: Medium,
+        media: Sequence[Medium],
     ) -> Self:
         """Arrange the results so that no table or figure stands twice."""
         main = _parts(results)
-        parts, shown = _parts([*results, *supplement]), _Shown()
+        parts, painter = _parts([*results, *supplement]), Painter(media)
         sections = [
             Section(n, part.headline(), supplementary=part not in main)
             for n, part in enumerate(parts, 1)
         ]
         findings = _findings(dict(zip(parts, sections, strict=True)))
         topics: dict[Topic, list[int]] = {}
+        shown: list[DisplayTable] = []
         for part, section in zip(parts, sections, strict=True):
-            _place(shown.new_tables(part.displayed(_MOST_ROWS)), section)
-            plots = (plot for plot in part.plots().values() if plot.reported)
-            section.pictures = shown.new_pictures([Picture.of(x, part, medium) for x in plots])
+            new = [x for x in part.displayed(_MOST_ROWS) if x.rows and x not in shown]
+            shown += new
+            _place(new, section)
+            section.pictures = list(painter.new_pictures(part))
             for topic in part.topics():
                 topics.setdefault(topic, []).append(section.number)
         if tables:
@@ -103,24 +105,6 @@ class Manuscript:
             for number, each in enumerate(exhibits, 1)
             if each is exhibit
         )
-
-
-@dataclass
-class _Shown:
-    """What the report has so far. A validation and its calibration, say, draw the same figure."""
-
-    tables: list[DisplayTable] = field(default_factory=list)
-    pictures: set[bytes] = field(default_factory=set)
-
-    def new_tables(self, tables: list[DisplayTable]) -> list[DisplayTable]:
-        new = [table for table in tables if table.rows and table not in self.tables]
-        self.tables += new
-        return new
-
-    def new_pictures(self, pictures: list[Picture]) -> list[Picture]:
-        new = [picture for picture in pictures if picture.png not in self.pictures]
-        self.pictures.update(picture.png for picture in new)
-        return new
 
 
 def _parts(results: Sequence[Result]) -> list[Result]:

@@ -1,72 +1,106 @@
-"""A result's figure as an image, for a report."""
+"""The results' figures as images, for a report."""
 
 from __future__ import annotations
 
 from base64 import b64encode
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from io import BytesIO
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from pyrheum.core.errors import ignoring_warnings
-from pyrheum.core.figures import Plot
+from pyrheum.core.garbage import no_garbage_collection
 from pyrheum.core.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Medium = Literal["screen", "print"]
+Medium = Literal["screen", "phone", "print"]
 
-_DOTS_PER_INCH = {"screen": 192, "print": 300}  # Twice what a screen shows; what journals ask for.
+# Twice what a screen shows, and what journals ask for.
+_DOTS_PER_INCH = {"screen": 192, "print": 300}
 _PHONE = 4.1  # Inches. At this width, 9 points are 11 pixels on a phone.
-_MOST_NARROWED = 7.5  # A wider figure has panels side by side, which a phone cannot hold.
+_WIDEST = 7.5  # A wider figure has panels side by side, which a phone cannot hold.
 _LEAST_PLOTTED = 0.3  # The share of a phone's width that must be left for the axes themselves.
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A PNG image, with the size in inches that it was drawn for, and perhaps one for a phone."""
+    """A figure's size in inches, and a PNG image for each medium. It may have none for a phone."""
 
     caption: str
-    png: bytes
     width: float
     height: float
-    narrow: Picture | None = None
+    pngs: dict[Medium, bytes]
 
-    @classmethod
-    def of(cls, plot: Plot, result: Result, medium: Medium) -> Self:
-        """Draw a figure."""
-        from matplotlib.figure import Figure
+    def url(self, medium: Medium) -> str:
+        """Return an image itself, for a page that loads nothing."""
+        return f"data:image/png;base64,{b64encode(self.pngs[medium]).decode()}"
 
-        figure = Figure(dpi=_DOTS_PER_INCH[medium])
-        plot.on(figure, result)
-        (width, height), png = figure.get_size_inches().tolist(), _png(figure)
-        wanted = medium == "screen" and _PHONE < width <= _MOST_NARROWED
-        narrow = _narrowed(figure) if wanted else None
-        small = cls(plot.caption, narrow, _PHONE, height) if narrow else None
-        return cls(plot.caption, png, width, height, small)
 
-    @property
-    def url(self) -> str:
-        """The image itself, for a page that loads nothing."""
-        return f"data:image/png;base64,{b64encode(self.png).decode()}"
+@dataclass
+class Painter:
+    """Draws for the screen, for print, or for both in that order. The screen brings the phone."""
+
+    media: Sequence[Medium]
+    shown: set[bytes] = field(default_factory=set)
+
+    def new_pictures(self, result: Result) -> Iterator[Picture]:
+        """Yield a result's figures, but for any that another result has drawn already."""
+        first, *others = self.media
+        for plot in result.plots().values():
+            if not plot.reported:
+                continue
+            figure = _blank(_DOTS_PER_INCH[first])
+            plot.on(figure, result)
+            (width, height), pngs = figure.get_size_inches().tolist(), {first: _png(figure)}
+            if pngs[first] in self.shown:
+                continue
+            self.shown.add(pngs[first])
+            # Counted now, since a legend's labels stay where they were last drawn.
+            clashes = _clashes(figure) if first == "screen" and _PHONE < width <= _WIDEST else None
+            pngs |= {medium: _rescaled(figure, _DOTS_PER_INCH[medium]) for medium in others}
+            pngs |= {} if clashes is None else _narrowed(figure, clashes)
+            yield Picture(plot.caption, width, height, pngs)
+
+
+@no_garbage_collection()
+def _blank(dots_per_inch: int) -> Figure:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    return FigureCanvasAgg(Figure(dpi=dots_per_inch)).figure
 
 
 def _png(figure: Figure) -> bytes:
-    image = BytesIO()
-    figure.savefig(image, format="png", dpi="figure", metadata={"Software": None})
-    return image.getvalue()
+    """Draw a figure once, where ``savefig`` would draw it twice."""
+    from matplotlib.image import imsave
+
+    canvas: Any = figure.canvas
+    canvas.draw()
+    file = BytesIO()
+    imsave(file, canvas.buffer_rgba(), format="png", dpi=figure.dpi, metadata={"Software": None})
+    return file.getvalue()
 
 
-def _narrowed(figure: Figure) -> bytes | None:
-    """Lay a drawn figure out again for a phone, unless its labels would then clash or be cut."""
-    clashes = _clashes(figure)
+def _rescaled(figure: Figure, dots_per_inch: int) -> bytes:
+    """Draw a figure at another resolution, as it is already laid out."""
+    engine, usual = figure.get_layout_engine(), figure.dpi
+    figure.set(layout_engine="none", dpi=dots_per_inch)
+    png = _png(figure)
+    figure.set(layout_engine=engine, dpi=usual)
+    return png
+
+
+def _narrowed(figure: Figure, clashes: int) -> dict[Medium, bytes]:
+    """Lay a figure out again for a phone, unless more labels would then clash or be cut."""
     figure.set_figwidth(_PHONE)
     with ignoring_warnings("constrained_layout not applied"):
         png = _png(figure)
     plotted = max(ax.get_position().width for ax in figure.axes)
-    return png if plotted >= _LEAST_PLOTTED and _clashes(figure) <= clashes else None
+    return {"phone": png} if plotted >= _LEAST_PLOTTED and _clashes(figure) <= clashes else {}
 
 
 def _clashes(figure: Figure) -> int:

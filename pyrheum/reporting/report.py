@@ -1,6 +1,6 @@
 """``rh.report``: results as a web page or a Word document."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +12,7 @@ from pyrheum.core.result import Result
 from pyrheum.io.writing import FilePath, output_path, write_files
 from pyrheum.reporting.manuscript import Manuscript
 from pyrheum.reporting.pages import render
+from pyrheum.reporting.pictures import Medium
 
 
 def report(
@@ -41,8 +42,7 @@ def report(
         More sections, whose conclusions stay off the first page: a sensitivity analysis, say.
     """
     path = output_path(path, "A report", ".html", ".htm", ".docx")
-    content = report_file(path, *results, title=title, tables=tables, supplement=supplement)
-    write_files({path: content})
+    write_files(report_files([path], *results, title=title, tables=tables, supplement=supplement))
 
 
 def require_word() -> None:
@@ -50,14 +50,14 @@ def require_word() -> None:
     import_extra("docx", extra="docx", purpose="Writing a Word document")
 
 
-def report_file(
-    path: Path,
+def report_files(
+    paths: Sequence[Path],
     *results: Result,
     title: str,
     tables: Mapping[str, pd.DataFrame] | None = None,
     supplement: Result | Iterable[Result] = (),
-) -> str | bytes:
-    """Return what ``report`` writes to a file of this name."""
+) -> dict[Path, str | bytes]:
+    """Return what ``report`` writes to files of these names, any page before any for Word."""
     supplement = listed(supplement)
     if not results and not tables:
         raise DataError("There is nothing to report. Pass one result or more.")
@@ -69,10 +69,16 @@ def report_file(
             )
     if not isinstance(tables, Mapping | None):
         raise DataError("tables must be a dict by caption, as in tables={'Doses': table}.")
-    content = (str(title), results, supplement, tables or {})
-    if path.suffix.lower() != ".docx":
-        return render("report.html", report=Manuscript.of(*content, medium="screen"))
-    require_word()
+    media: list[Medium] = ["print" if x.suffix.lower() == ".docx" else "screen" for x in paths]
+    if "print" in media:
+        require_word()
+    manuscript = Manuscript.of(str(title), results, supplement, tables or {}, media=media)
+    return {path: _written(manuscript, medium) for path, medium in zip(paths, media, strict=True)}
+
+
+def _written(manuscript: Manuscript, medium: Medium) -> str | bytes:
+    if medium == "screen":
+        return render("report.html", report=manuscript)
     from pyrheum.reporting.word import word_file
 
-    return word_file(Manuscript.of(*content, medium="print"))
+    return word_file(manuscript)

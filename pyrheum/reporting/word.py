@@ -126,7 +126,8 @@ class _WordWriter:
         scale = min(1, _UPRIGHT / picture.width, _TALLEST_PICTURE / picture.height)
         paragraph = self.paragraph("", "Figure")
         paragraph.paragraph_format.keep_with_next = True
-        shape = paragraph.add_run().add_picture(BytesIO(picture.png), Inches(scale * picture.width))
+        image = BytesIO(picture.pngs["print"])
+        shape = paragraph.add_run().add_picture(image, Inches(scale * picture.width))
         shape._inline.docPr.set("descr", storable(picture.caption))
         _caption(self.paragraph("", "Caption"), self.report.name(picture), picture.caption)
 

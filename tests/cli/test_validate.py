@@ -17,7 +17,7 @@ from pyrheum.cli import main
 from pyrheum.cli.advice import with_flags
 from pyrheum.crosscheck.tolerances import TOLERANCES
 from pyrheum.prediction.training.recipe import TrainingOptions
-from pyrheum.reporting.pictures import Picture
+from pyrheum.reporting.pictures import Painter
 from tests.mixture.cohorts import simulated
 from tests.r_bridge.live import real_r  # noqa: F401
 
@@ -44,7 +44,7 @@ def in_a_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes most of a run's time."""
-    monkeypatch.setattr(Picture, "of", lambda *_: Picture("", b"", 1, 1))
+    monkeypatch.setattr(Painter, "new_pictures", lambda *_: [])
 
 
 def run(command):

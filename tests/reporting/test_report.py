@@ -1,7 +1,9 @@
 import re
+from base64 import b64decode
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZipFile
 
 import docx
@@ -9,12 +11,14 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.image import imread
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 import pyrheum as rh
 from pyrheum.core.account import Answer, Step, Topic
 from pyrheum.core.figures import Plot
 from pyrheum.core.references import COX_1972, KAPLAN_1958
 from pyrheum.data.declarations import codebook_of
+from pyrheum.reporting.report import report_files
 from tests.mixture.cohorts import simulated
 
 HOSTILE = "<script>alert(1)</script>$x^$&amp;{{ 1 }}"
@@ -234,3 +238,24 @@ def test_what_is_not_a_result_is_refused(tmp_path):
     with pytest.raises(rh.DataError, match="not a DataFrame"):
         rh.report(pd.DataFrame(), path=tmp_path / "r.html")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_page_and_its_word_file_share_one_drawing_and_layout(monkeypatch):
+    done, execute = [], ConstrainedLayoutEngine.execute
+
+    class Counted(Said):
+        def plots(self):
+            return {"only": Plot(lambda *_: done.append("drawn"), "Only", (2, 1))}
+
+    def counted(engine, figure):
+        done.append("laid out")
+        return execute(engine, figure)
+
+    monkeypatch.setattr(ConstrainedLayoutEngine, "execute", counted)
+    page, word = report_files(
+        [Path("r.html"), Path("r.docx")], Counted(name="A"), title=""
+    ).values()
+    assert done == ["drawn", "laid out"]
+    on_page = imread(BytesIO(b64decode(re.search('base64,([^"]*)', page)[1])))
+    in_word = imread(BytesIO(ZipFile(BytesIO(word)).read("word/media/image1.png")))
+    assert (on_page.shape[1], in_word.shape[1]) == (2 * 192, 2 * 300)
