@@ -1,5 +1,6 @@
 """``pyrheum cluster`` and ``pyrheum demo``."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,11 +122,16 @@ def demo(out: Path, word: bool, check_r: bool, **options: Any) -> None:
     """Look for subgroups in 1,894 simulated patients with psoriatic arthritis, on 206 items."""
     _prepare(out, check_r)
     items, scores = rh.datasets.psa(), rh.datasets.psa_truth().select_dtypes("number")
-    items = rh.declare(items, labels={x: x.replace("_", " ").capitalize() for x in items})
+    items = rh.declare(items, labels={x: _site_label(x) for x in items})
     scores = rh.declare(scores, labels=_SCORES)
     analysis = _Analysis(id="patient", **options)
     title = "Subgroups in a simulated psoriatic arthritis cohort"
     write_folder(out, *_results(analysis, items, title, scores, list(scores), check_r, word))
+
+
+def _site_label(item: str) -> str:
+    words = item.replace("_", " ").capitalize()
+    return re.sub(r"\b(mcp|pip|dip|cmc|mtp)(?=\d)", lambda joint: joint[0].upper(), words)
 
 
 def _prepare(out: Path, check_r: bool) -> None:

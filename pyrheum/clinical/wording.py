@@ -11,7 +11,6 @@ LABELS_NOTE = (
     "ratios towards 1; classes.survival(data, time=..., status=...) corrects both."
 )
 COPIES_ADVICE = "Keep one row per patient, or give id= if these are different patients."
-TIME_UNITS = ("hour", "day", "week", "month", "year", "visit")
 
 
 def row_unit(id: Hashable | None, index: pd.Index | None = None) -> str:
@@ -24,13 +23,7 @@ def row_unit(id: Hashable | None, index: pd.Index | None = None) -> str:
 
 
 def time_text(time: float) -> str:
-    """Write a time to four figures, but never as a power of ten."""
-    return f"{time:,.0f}" if abs(time) >= 1000 else f"{time:.4g}"
-
-
-def timed(times: str, label: str) -> str:
-    """Put times with their column's label: "week 12", "12 weeks" or "12 (Days on the drug)"."""
-    unit = label.lower()
-    if unit in TIME_UNITS:
-        return f"{unit}s {times}" if ", " in times else f"{unit} {times}"
-    return f"{times} {unit}" if unit.removesuffix("s") in TIME_UNITS else f"{times} ({label})"
+    """Write a time to four figures, or three under 10, but never as a power of ten."""
+    if abs(time) >= 1000:
+        return f"{time:,.0f}"
+    return f"{time:.4g}" if abs(time) >= 10 else f"{time:.3g}"

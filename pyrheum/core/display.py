@@ -20,6 +20,7 @@ _HEADING_WIDTH = 12  # In a terminal, a longer heading over narrow cells takes m
 _NARROW, _MOST_DECIMALS = 0.01, 6
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 _DECIMAL = re.compile(r"-?[\d,]+\.\d+")  # Not "<0.001", "4.1e-05" or "0.5%".
+_TWO_PLACES = re.compile(r"\d+\.\d\d")
 _LIMITS = ("_low", "_high")
 
 
@@ -164,7 +165,12 @@ def _cells(column: pd.Series, ends: list[pd.Series], heading: Heading) -> list[s
             needed = min(-floor(log10(values[2] - values[1])), _MOST_DECIMALS)
             if needed > len(middle.partition(".")[2]):
                 middle, low, high = (number_text(value, needed) for value in values)
-        if written is ratio_text and "1.00" in (low, high):  # On which side of 1 the limit lies.
+        # On which side of 1, and of the ratio itself, a limit lies.
+        if (
+            written is ratio_text
+            and _TWO_PLACES.fullmatch(middle)
+            and {"1.00", middle} & {low, high}
+        ):
             middle, low, high = (number_text(value, 3) for value in values)
         return f"{middle} ({low} to {high})"
 

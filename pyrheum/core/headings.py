@@ -38,6 +38,11 @@ def ratio_text(ratio: float) -> str:
     return number_text(ratio, 3 if ratio < 0.1 else 2)
 
 
+def count_text(count: float) -> str:
+    """Write a number of patients, which weights can make fractional."""
+    return number_text(count, 1 if count % 1 else 0)
+
+
 # Columns that mean the same in every result. A result adds its own in ``Result.headings``.
 COMMON = {
     "df": Heading("df", "degrees of freedom"),
@@ -46,12 +51,12 @@ COMMON = {
     "hazard_ratio": Heading("HR", "hazard ratio; over 1, the event comes sooner", ratio_text),
     "level": Heading("Level"),
     "model": Heading("Model"),
-    "n": Heading("n"),
-    "n_events": Heading("Events"),
-    "n_patients": Heading("Patients"),
+    "n": Heading("n", written=count_text),
+    "n_events": Heading("Events", written=count_text),
+    "n_patients": Heading("Patients", written=count_text),
     "odds_ratio": Heading("OR", "odds ratio; over 1, the outcome is likelier", ratio_text),
     "p_value": Heading("p", written=p_cell),
-    "statistic": Heading("Test statistic"),
+    "statistic": Heading("Test statistic", written=decimals(2)),
     "std_error": Heading("SE", "standard error"),
     "term": Heading("Variable"),
     "test": Heading("Test"),

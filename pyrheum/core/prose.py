@@ -1,11 +1,16 @@
 """Numbers and lists, written as a journal prints them."""
 
+import re
 from collections.abc import Iterable
 from math import floor, isfinite, isnan, log10
 from textwrap import fill
 from typing import Any
 
 _WIDTH = 100
+TIME_UNITS = ("hour", "day", "week", "month", "year", "visit")
+BARE_STATUSES = ("status", "event", "outcome")  # Names that say nothing of what happened.
+_PLURAL_UNIT = re.compile(rf"(?<![a-z-])({'|'.join(TIME_UNITS)})s(?![a-z])")
+_RESCALED = re.compile(r"\d|log|sqrt|root")  # As in "Time (28 days)".
 
 
 def number_text(value: float, decimals: int | None = None) -> str:
@@ -43,9 +48,14 @@ def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 
+def level_text(level: float) -> str:
+    """Write a confidence level: "95%"."""
+    return f"{100 * level:g}%"
+
+
 def interval_name(level: float) -> str:
     """Write "95% CI"."""
-    return f"{100 * level:g}% CI"
+    return f"{level_text(level)} CI"
 
 
 def estimate_text(
@@ -54,6 +64,20 @@ def estimate_text(
     """Write "0.74 (95% CI 0.69 to 0.79)" for a sentence; without limits, only the estimate."""
     middle, *limits = (number_text(value, decimals) for value in (estimate, low, high))
     return f"{middle} ({interval_name(level)} {' to '.join(limits)})" if all(limits) else middle
+
+
+def timed(times: str, label: str) -> str:
+    """Put times with their column's label: "week 12", "12 weeks" or "12 (Follow-up)".
+
+    A label that names one unit, as "Follow-up (weeks)" does, gives only that.
+    """
+    words = label.lower()
+    if words in TIME_UNITS:
+        return f"{words}s {times}" if ", " in times else f"{words} {times}"
+    units = _PLURAL_UNIT.findall(words)
+    if len(units) != 1 or _RESCALED.search(words):
+        return f"{times} ({label})"
+    return f"{times} {units[0]}{'' if times == '1' else 's'}"
 
 
 def capitalised(words: str) -> str:

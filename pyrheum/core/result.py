@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
@@ -81,16 +82,19 @@ class Result(ABC):
         """
         return {}
 
-    def displayed(self, most_rows: int) -> list[DisplayTable]:
-        """Return ``tables()`` as a reader sees them.
+    def displayed(self, most_rows: int, n_tables: int | None = None) -> list[DisplayTable]:
+        """Return ``tables()``, or the first few, as a reader sees them.
 
         :meta private:
         """
         headings, level = {**COMMON, **self.headings()}, self.settings.get("level") or 0.95
         return [
-            DisplayTable.of(caption, table, headings, level=level, most_rows=most_rows)
-            for caption, table in self.tables().items()
+            self._layout(table)(caption, table, headings, level=level, most_rows=most_rows)
+            for caption, table in islice(self.tables().items(), n_tables)
         ]
+
+    def _layout(self, table: pd.DataFrame) -> Callable[..., DisplayTable]:
+        return DisplayTable.of
 
     def notes(self) -> list[str]:
         """Return what a reader must know before relying on the numbers."""
@@ -133,8 +137,8 @@ class Result(ABC):
         return plots[kind].on(ax, self, **options)
 
     def _summary(self, n_tables: int | None, keys: bool = False) -> Summary:
-        notes, tables = [self.headline(), *self.notes()], self.displayed(self._most_rows)
-        return Summary.of(self.answer(), notes, tables[:n_tables], keys=keys)
+        notes, tables = [self.headline(), *self.notes()], self.displayed(self._most_rows, n_tables)
+        return Summary.of(self.answer(), notes, tables, keys=keys)
 
     def __repr__(self) -> str:
         return str(self._summary(self._brief_tables))

@@ -156,10 +156,10 @@ def _checked(
     )
     left = frame["For you to add"]
     whole, none = (left == "").sum(), (left == "All").sum()
+    partly = f" and {n} in part" if (n := len(rows) - whole - none) else ""
     summary = (
-        f"{scope}Of {len(rows)} items, this report covers {whole} in full and "
-        f"{len(rows) - whole - none} in part. The other {none} are for you to supply, where they "
-        "apply."
+        f"{scope}Of {len(rows)} items, this report covers {whole} in full{partly}. "
+        f"The other {none} are for you to supply, where they apply."
     )
     table = DisplayTable.of("Item by item", frame, {}, most_rows=len(rows))
     return Checklist(name, source, summary, table)

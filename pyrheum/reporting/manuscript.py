@@ -38,6 +38,11 @@ class Section:
         kind = " (supplementary)" if self.supplementary else ""
         return f"Section {self.number}{kind}: {self.heading}"
 
+    @property
+    def source(self) -> str:
+        """What follows the caption of one of its long tables, which may share that with another."""
+        return f", from section {self.number}"
+
 
 @dataclass
 class Manuscript:
@@ -88,8 +93,8 @@ class Manuscript:
         return cls(title, findings, _take_main_picture(findings), sections, methods, lists)
 
     @property
-    def long_tables(self) -> list[DisplayTable]:
-        return [table for section in self.sections for table in section.long_tables]
+    def long_tables(self) -> list[tuple[DisplayTable, Section]]:
+        return [(table, section) for section in self.sections for table in section.long_tables]
 
     def name(self, exhibit: DisplayTable | Picture) -> str:
         """Number a table or a figure by its place: "Figure 2", or "Table S1" for a long one."""
@@ -97,7 +102,7 @@ class Manuscript:
         series: dict[str, list[Any]] = {
             "Figure ": pictures + [x for section in self.sections for x in section.pictures],
             "Table ": [table for section in self.sections for table in section.tables],
-            "Table S": self.long_tables,
+            "Table S": [table for table, _ in self.long_tables],
         }
         return next(
             f"{word}{number}"

@@ -14,17 +14,18 @@ _SUPPLEMENT = Step("The supplementary analyses were as follows.")
 
 @dataclass(frozen=True)
 class Methods:
-    """A paragraph that cites its ``references`` by number, in the order of their first mention."""
+    """A paragraph, and any on the supplement, that cite ``references`` by number in their order."""
 
-    paragraph: str
+    paragraphs: list[str]
     references: list[str]
 
     @classmethod
     def of(cls, main: list[Step], supplementary: list[Step], more_sources: Sequence[str]) -> Self:
-        """Write each step once, and then the software."""
+        """Write each step once, with the software after the main ones."""
         further = [step for step in supplementary if step not in main]
         steps = [*main, _SUPPLEMENT, *further] if further else main
         distinct = list({step.sentence: step for step in steps}.values())
+        n_main = distinct.index(_SUPPLEMENT) if further else len(distinct)
         cited = [source for step in distinct for source in step.sources]
         references = list(dict.fromkeys([*cited, *more_sources]))
         sentences = [_citing(step, references) for step in distinct]
@@ -32,8 +33,9 @@ class Methods:
         software = f"pyrheum {version('pyrheum')}"
         if libraries:
             software += f", with {joined(f'{name} {version(name)}' for name in libraries)},"
-        sentences.append(f"The analyses used {software} in Python {platform.python_version()}.")
-        return cls(" ".join(sentences), references)
+        used = f"The analyses used {software} in Python {platform.python_version()}."
+        paragraphs = [*sentences[:n_main], used], sentences[n_main:]
+        return cls([" ".join(each) for each in paragraphs if each], references)
 
     def citation(self, source: str) -> str:
         """Return the mark by which a reference is cited."""

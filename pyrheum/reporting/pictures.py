@@ -81,7 +81,7 @@ def _png(figure: Figure) -> bytes:
     canvas: Any = figure.canvas
     canvas.draw()
     file = BytesIO()
-    imsave(file, canvas.buffer_rgba(), format="png", dpi=figure.dpi, metadata={"Software": None})
+    imsave(file, canvas.buffer_rgba(), format="png", dpi=figure.dpi)
     return file.getvalue()
 
 

@@ -1,6 +1,7 @@
 """A manuscript as a Word document, in Word's own styles, so that a journal's template takes it."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
@@ -17,7 +18,7 @@ from pyrheum.core.account import Answer
 from pyrheum.core.display import DisplayTable
 from pyrheum.reporting.manuscript import Manuscript, Section
 from pyrheum.reporting.pictures import Picture
-from pyrheum.reporting.word_tables import blocks, least_width, storable, table_element
+from pyrheum.reporting.word_tables import blocks, least_width, signed, storable, table_element
 
 # In inches: A4, with room for text that US Letter also has.
 _SHORT_SIDE, _LONG_SIDE, _MARGIN = 8.27, 11.69, 0.9
@@ -51,8 +52,8 @@ def word_file(report: Manuscript) -> bytes:
     writer.methods()
     if report.long_tables:
         writer.heading = "Long tables"
-        for table in report.long_tables:
-            writer.table(table, report.name(table))
+        for table, section in report.long_tables:
+            writer.table(replace(table, caption=table.caption + section.source), report.name(table))
     file = BytesIO()
     writer.document.save(file)
     return file.getvalue()
@@ -76,13 +77,13 @@ class _WordWriter:
 
     def answer(self, answer: Answer, place: str = "") -> None:
         if answer.conclusion:
-            self.paragraph(answer.conclusion + place, "Conclusion")
+            self.paragraph(signed(answer.conclusion) + place, "Conclusion")
         for caution in answer.cautions:
             paragraph = self.paragraph("")
             paragraph.add_run("Caution. ", "Strong")
-            paragraph.add_run(storable(caution))
+            paragraph.add_run(storable(signed(caution)))
         for detail in answer.details:
-            self.paragraph(detail, "List Bullet")
+            self.paragraph(signed(detail), "List Bullet")
 
     def section(self, section: Section) -> None:
         self.heading = section.title
@@ -99,7 +100,8 @@ class _WordWriter:
 
     def methods(self) -> None:
         methods, self.heading = self.report.methods, "Methods"
-        self.paragraph(methods.paragraph)
+        for paragraph in methods.paragraphs:
+            self.paragraph(paragraph)
         if methods.references:
             self.paragraph("References", "Heading 2")
         for number, reference in enumerate(methods.references, 1):

@@ -20,12 +20,18 @@ _DIGIT, _PADDING, _NARROWEST_WORDS, _WIDEST_WORDS = 0.066, 0.14, 1.0, 1.5
 _BOLD = 1.08  # How much wider bold type is.
 _TWIPS = 1440
 _KEPT_WHOLE = 25  # Rows. A table this short moves to the next page rather than break.
+_NUMBERS_BREAK = r" (?=[(\[])|(?<=[a-z]) (?=[a-z])"  # Before a bracket, or between two words.
 _RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
 
 
 def storable(text: str) -> str:
     """Replace the control characters that XML cannot hold."""
     return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
+
+
+def signed(text: str) -> str:
+    """Give negative numbers a true minus, since a line may end after a hyphen."""
+    return re.sub(r"(?<![^\s(\[])-(?=\d)", "\N{MINUS SIGN}", text)
 
 
 def least_width(table: DisplayTable) -> float:
@@ -49,7 +55,10 @@ def blocks(table: DisplayTable, room: float) -> Iterator[DisplayTable]:
 
 
 def table_element(table: DisplayTable, room: float) -> Any:
-    """Return a table whose header repeats on every page."""
+    """Return a table whose header repeats on every page.
+
+    Its widths are not fixed, so that in a larger type Word widens a column and breaks no number.
+    """
     if not table.header:
         table = replace(table, header=["None."], numeric=[False])
     widths = [round(_TWIPS * width) for width in _fitted(_widths(table), room)]
@@ -80,13 +89,20 @@ def table_element(table: DisplayTable, room: float) -> Any:
     return parse_xml(
         f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
         f"<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>"
-        f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{sides}</w:tblCellMar></w:tblPr>'
+        f"<w:tblCellMar>{sides}</w:tblCellMar></w:tblPr>"
         f"<w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>"
     )
 
 
 def _rows(table: DisplayTable) -> list[list[str]]:
-    return [chosen_row(row) if x else row for row, x in zip(table.rows, table.marked, strict=True)]
+    rows = [
+        [
+            signed(cell) if numeric else cell
+            for cell, numeric in zip(row, table.numeric, strict=True)
+        ]
+        for row in table.rows
+    ]
+    return [chosen_row(row) if x else row for row, x in zip(rows, table.marked, strict=True)]
 
 
 class _Width(NamedTuple):
@@ -102,7 +118,7 @@ def _widths(table: DisplayTable) -> list[_Width]:
     for at, (heading, numeric) in enumerate(zip(table.header, table.numeric, strict=True)):
         cells = {row[at] for row in rows}
         longest = max(map(_inches, cells), default=0.0)
-        pieces = {x for cell in cells for x in re.split(r" (?=[(\[])" if numeric else " ", cell)}
+        pieces = {x for cell in cells for x in re.split(_NUMBERS_BREAK if numeric else " ", cell)}
         pieces.update(unbroken(heading).split(" "))
         least = min(_BOLD * max(map(_inches, pieces)), _WIDEST_WORDS)
         least = least if numeric else max(least, min(longest, _NARROWEST_WORDS))

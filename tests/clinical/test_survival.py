@@ -70,7 +70,9 @@ def test_a_group_without_events_has_no_ratio_and_spoils_no_other():
     result = analysed(data)
     assert_agrees(result.hazard_ratios[COX][:1], R["eventless"]["cox"][0], "cox")
     assert result.hazard_ratios.loc[1, COX].isna().all()
-    assert "group: Spared has no events, so it has no hazard ratio." in result.notes()
+    assert "Spared has no events, so it has no hazard ratio." in result.notes()
+    yes_no = analysed(data.assign(group=data["group"] == "Spared"))
+    assert "group: Yes has no events, so it has no hazard ratio." in yes_no.notes()
     against = analysed(data, reference="Spared")
     assert against.hazard_ratios.empty
     assert "reference group has no events" in against.notes()[0]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pyrheum.core.codebook import Codebook
 from pyrheum.core.display import DisplayTable
 from pyrheum.core.headings import COMMON, Heading, percent, ratio_text
-from pyrheum.core.prose import estimate_text, joined, number_text, percent_text
+from pyrheum.core.prose import estimate_text, joined, number_text, percent_text, timed
 
 RATIOS = pd.DataFrame(
     {
@@ -98,3 +98,26 @@ def test_labels_with_commas_are_listed_with_semicolons():
 def test_a_ratios_limit_shows_on_which_side_of_one_it_lies():
     frame = pd.DataFrame({"odds_ratio": [0.984], "odds_ratio_low": 0.971, "odds_ratio_high": 0.997})
     assert shown(frame).rows == [["0.984 (0.971 to 0.997)"]]
+
+
+@pytest.mark.parametrize(
+    ("times", "label", "words"),
+    [
+        ("12", "Week", "week 12"),
+        ("5", "Follow-up (years)", "5 years"),
+        ("1", "months_on_drug", "1 month"),
+        ("5", "Time", "5 (Time)"),
+        ("5", "Time (28 days)", "5 (Time (28 days))"),
+        ("5", "log of days", "5 (log of days)"),
+        ("5", "Half-years", "5 (Half-years)"),
+        ("5", "Weekdays", "5 (Weekdays)"),
+    ],
+)
+def test_a_time_takes_the_unit_that_its_label_plainly_names(times, label, words):
+    assert timed(times, label) == words
+
+
+def test_a_ratio_does_not_print_as_its_own_limit_nor_a_count_without_its_comma():
+    row = {"odds_ratio": 1.021, "odds_ratio_low": 1.016, "odds_ratio_high": 1.027}
+    table = pd.DataFrame([row | {"n": 6000, "statistic": 0.0001}])
+    assert shown(table).rows == [["1.021 (1.016 to 1.027)", "6,000", "0.00"]]

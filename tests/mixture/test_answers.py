@@ -148,6 +148,12 @@ def test_the_chosen_fit_is_marked_and_the_classes_stand_side_by_side(classes):
     assert answers.rows[0] == ["Swelling of left MCP 1", *(f"{share:.1%}" for share in shares)]
 
 
+def test_where_there_is_one_class_a_table_is_of_all_patients():
+    table = pd.DataFrame({"item": ["a", "b"], "class": 1, "m": [3, 4]})
+    shown = side_by_side("The answers of each class", table, {}, level=0.95, most_rows=3)
+    assert (shown.caption, shown.header[-1]) == ("The answers of all patients", "All patients")
+
+
 def test_a_long_table_is_cut_after_it_is_turned():
     table = pd.DataFrame({"item": list("aabbcc"), "class": ["x", "y"] * 3, "m": range(6), "s": 0})
     shown = side_by_side("T", table, {}, level=0.95, most_rows=3)

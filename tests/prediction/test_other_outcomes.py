@@ -161,9 +161,13 @@ def test_a_summary_says_when_hazards_or_odds_are_not_proportional():
     random, arm = np.random.default_rng(1), np.arange(400) % 2
     crossing = pd.DataFrame({"arm": arm, "weeks": random.weibull(0.5 + 2 * arm), "stopped": 1})
     crossing["grade"] = np.digitize(random.normal(0, 0.5 + 2 * arm), [-0.5, 0.5])
-    assert "against proportional hazards" in repr(rh.fit("Surv(weeks, stopped) ~ arm", crossing))
-    assert "against proportional odds" in repr(rh.fit("grade ~ arm", crossing, "ordinal"))
-    assert "proportional" not in repr(rh.fit(TIMED, DATA))
+    against = "! There is evidence against proportional"
+    assert f"{against} hazards" in repr(rh.fit("Surv(weeks, stopped) ~ arm", crossing))
+    assert f"{against} odds" in repr(rh.fit("grade ~ arm", crossing, "ordinal"))
+    sound = rh.fit(TIMED, DATA)
+    assert "proportional" not in str(sound.answer())
+    for model in sound, sound.without_rows():
+        assert "There is no evidence against proportional hazards" in repr(model)
 
 
 @pytest.mark.parametrize("kind", ["cox", "linear", "ordinal"])

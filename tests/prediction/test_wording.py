@@ -242,8 +242,35 @@ def test_a_huge_fit_says_that_its_assumption_is_untested(monkeypatch):
 def test_a_horizon_names_the_risks_and_not_the_whole_follow_up():
     model = rh.fit("Surv(wee_ks, stop_ped) ~ c_rp", DATA, at=20)
     assert f"for time to STOPPED: {DATA['stop_ped'].sum()} events" in model.headline()
-    assert 'Risks are of "STOPPED by 20 (WEEKS)"' in " ".join(model.notes())
-    assert model.evaluate(OTHERS).calibration.headline().endswith("STOPPED by 20 (WEEKS)")
+    assert 'Risks are of "STOPPED by 20 weeks"' in " ".join(model.notes())
+    assert model.evaluate(OTHERS).calibration.headline().endswith("STOPPED by 20 weeks")
+    found = rh.validate("Surv(wee_ks, stop_ped) ~ c_rp", DATA, at=20, **FOLDS)
+    assert "risk of STOPPED by 20 weeks were weighted" in methods(found)
+    assert found.plots()["calibration"].caption.endswith('Risks are of "STOPPED by 20 weeks".')
+
+
+@pytest.mark.parametrize(
+    ("values", "event", "words"),
+    [
+        ([0, 1], None, "the event"),
+        (["censored", "death"], "death", "death"),
+        ([1, 2], 2, "status: 2"),
+    ],
+)
+def test_a_column_called_status_is_not_what_patients_wait_for(values, event, words):
+    table = DATA.assign(status=np.take(values, DATA["stop_ped"].astype(int)))
+    model = rh.fit("Surv(wee_ks, status) ~ c_rp", table, event=event)
+    assert f"for time to {words}: " in model.headline()
+
+
+def test_an_answer_names_the_predictors_that_have_no_one_ratio():
+    def passed_over(terms):
+        return re.findall("effect of (.*), as", " ".join(rh.fit(terms, DATA).answer().details))
+
+    assert passed_over("stop_ped ~ rcs(c_rp, 3) + do_se * smo_ke + a_ge") == [
+        "CRP, DOSE and Smoker"
+    ]
+    assert not passed_over("stop_ped ~ c_rp + log(a_ge)")
 
 
 def test_models_are_named_as_in_prose():

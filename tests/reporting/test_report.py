@@ -99,6 +99,7 @@ def test_the_answer_comes_first_and_long_tables_last(text_of):
     order = ["Two classes.", "One is small.", "The first is mild.", "No better than chance."]
     order += ["Few events.", "Figure 1. Figure of Classes", "Figure 2. Figure of Flow"]
     order += ["Table 1. Short", "AUC 0.5.", "Ten slices.", "Methods", "Table S1. Lengthy"]
+    order += ["Lengthy, from section 2"]
     places = [text.index(words) for words in order]
     assert places == sorted(places)
     assert [text.count(x) for x in ("Two classes.", "One is small.", "Hidden")] == [1, 1, 0]
@@ -121,7 +122,7 @@ def test_unrelated_results_that_say_the_same_keep_their_own_cautions_and_details
 def test_the_methods_set_the_supplementary_analyses_apart(text_of):
     main, aside = (Said(name=x, steps=(Step("Shared."), Step(f"{x}."))) for x in "AB")
     text = text_of(main, supplement=aside)
-    assert "Shared. A. The supplementary analyses were as follows. B. The analyses used" in text
+    assert re.search(r"Shared\. A\. The analyses used .* were as follows\. B\.$", text)
 
 
 def test_the_methods_say_each_step_once_and_number_references_by_first_mention(text_of):
@@ -232,6 +233,24 @@ def test_in_word_a_wide_table_turns_the_page_and_loses_no_column(tmp_path):
     (page,) = [page for page in document.sections if page.page_width > page.page_height]
     room = page.page_width - page.left_margin - page.right_margin
     assert all(sum(x.width for x in table.columns) <= 1.001 * room for table in document.tables)
+
+
+def test_in_word_a_line_cannot_part_a_number_from_its_minus(tmp_path):
+    frame = pd.DataFrame(
+        {"term": ["Week -4"], "estimate": [-1.5], "conf_low": -2.5, "conf_high": -1.25}
+    )
+    result = Said(name="A", said=Answer("HLA-B27, 2-3: -0.5 (-1 to 2)."), frames={"P": frame})
+    rh.report(result, path=tmp_path / "r.docx")
+    document = docx.Document(tmp_path / "r.docx")
+    texts = [document.paragraphs[1].text, *(x.text for x in document.tables[0].rows[1].cells)]
+    marked = [text.replace("\N{MINUS SIGN}", "_") for text in texts]
+    assert marked == ["HLA-B27, 2-3: _0.5 (_1 to 2).", "Week -4", "_1.50 (_2.50 to _1.25)"]
+
+
+def test_in_word_words_among_numbers_wrap_rather_than_turn_the_page(tmp_path):
+    cells = pd.DataFrame([["1 much further"] * 8], index=["row"])
+    rh.report(tables={"Words": cells}, path=tmp_path / "r.docx")
+    assert len(docx.Document(tmp_path / "r.docx").sections) == 1
 
 
 def test_what_is_not_a_result_is_refused(tmp_path):

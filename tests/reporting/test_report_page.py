@@ -53,7 +53,7 @@ def test_nothing_widens_the_page_and_nine_points_are_ten_pixels_or_more(page):
 
 def test_a_long_table_is_last_and_folded_with_its_count_and_keeps_its_first_column(page):
     folded = page.locator("details").last
-    assert "Wide (30 rows)" in folded.inner_text()
+    assert "Wide, from section 2 (30 rows)" in folded.inner_text()
     assert not folded.locator("table").is_visible()
     folded.locator("summary").click()
     first, second = (folded.locator("tbody td").nth(n) for n in (0, 1))

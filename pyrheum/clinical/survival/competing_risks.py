@@ -16,7 +16,7 @@ from pyrheum.core.arguments import one_of
 from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, percent
-from pyrheum.core.prose import joined, p_text, percent_text
+from pyrheum.core.prose import joined, level_text, p_text, percent_text
 from pyrheum.core.references import AALEN_1978, GRAY_1988
 from pyrheum.stats.figure_labels import rows_height, wrapped
 from pyrheum.stats.survival_figures import draw_curves, draw_ratios
@@ -143,8 +143,8 @@ class CompetingRisks(EventCurves):
     def notes(self) -> list[str]:
         """Say who was left out, what was censored, and what the Cox models could not do."""
         notes = [*super().notes(), *self.answer().cautions]
-        if self.censored:
-            notes.append(f"Censored: {joined(map(self._name, self.censored))}.")
+        if (censored := joined(map(self._name, self.censored))).lower() not in ("", "censored"):
+            notes.append(f"Censored: {censored}.")
         if len(self.hazard_ratios):
             notes.append(
                 "A cause-specific ratio compares rates among those still free of every event. A "
@@ -164,7 +164,7 @@ class CompetingRisks(EventCurves):
 
     def plots(self) -> dict[str, Plot]:
         """Return each event's curves and, if there are any, the hazard ratios."""
-        level, plots = f"{100 * self.settings['level']:g}%", {}
+        level, plots = level_text(self.settings["level"]), {}
         size = (6.4, 4.2 + 0.18 * len(self.grouping.labels))
         for kind, event in enumerate(self.cox, 1):
             caption = f"Cumulative incidence of {self._name(event)}, with {level} limits."

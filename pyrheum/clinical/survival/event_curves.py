@@ -9,18 +9,17 @@ import pandas as pd
 
 from pyrheum.clinical.grouping import Groups
 from pyrheum.clinical.survival.hazards import Hazards
-from pyrheum.clinical.wording import LABELS_NOTE, row_unit, time_text, timed
+from pyrheum.clinical.wording import LABELS_NOTE, row_unit, time_text
 from pyrheum.core.account import Step
 from pyrheum.core.arrays import Mask
 from pyrheum.core.codebook import level_key
 from pyrheum.core.errors import counted
-from pyrheum.core.prose import interval_name, joined
+from pyrheum.core.prose import BARE_STATUSES, interval_name, joined, timed
 from pyrheum.core.references import COX_1972
 from pyrheum.core.result import Result
 from pyrheum.data.follow_up import names_censoring
 
 _TITLE_WIDTH = 30  # Characters: a third of the figure.
-_BARE_STATUSES = ("status", "event", "outcome")  # Names that say nothing of what happened.
 # In a group with fewer patients, or fewer expected events, the log-rank and Gray's tests find up to
 # three times too many differences, so a conclusion needs a p-value this many times smaller.
 # benchmarks/survival_error.py measures both.
@@ -71,7 +70,7 @@ class EventCurves(Result):
         if not is_code and words.casefold() not in ("yes", "no"):
             return words
         if event == self.settings["event"]:  # There is only this kind.
-            if variable.casefold() in _BARE_STATUSES or names_censoring(status):
+            if variable.casefold() in BARE_STATUSES or names_censoring(status):
                 return "the event"
             if words.casefold() == "yes" or (event == 1 and self.censored == [0]):
                 return variable

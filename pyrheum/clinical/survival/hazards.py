@@ -73,10 +73,11 @@ def hazard_ratios(
     design = pd.DataFrame(x, covariates.index, terms)
     conditions = (groups.codebook.condition(groups.name, groups.labels[code]) for code in others)
     words = (*conditions, *covariate_words)
+    titles = [groups.title(groups.labels[code]) for code in others]
     notes: tuple[str, ...] = ()
     if terms:
         try:
-            return _estimated(time, event, design, words, len(others), level)
+            return _estimated(time, event, design, words, titles, level)
         except FitError as error:
             if needed and covariates.shape[1]:
                 raise
@@ -89,11 +90,11 @@ def _estimated(
     event: Mask,
     design: pd.DataFrame,
     words: tuple[str, ...],
-    group_terms: int,
+    titles: list[str],
     level: float,
 ) -> Hazards:
-    """Fit the model, whose first ``group_terms`` columns mark groups."""
-    x, terms = design.to_numpy(), design.columns
+    """Fit the model, whose first columns mark the groups of these ``titles``."""
+    x, terms, group_terms = design.to_numpy(), design.columns, len(titles)
     if not event.any():
         raise FitError("No patient has the event, so there are no hazard ratios.")
     # A group with no events has a ratio of zero, at which it weighs nothing in any risk set.
@@ -118,7 +119,8 @@ def _estimated(
             )
             groups_p_value = chdtrc(group_terms, statistic)
     notes = [
-        f"{term} has no events, so it has no hazard ratio." for term in np.array(words)[eventless]
+        f"{title} has no events, so it has no hazard ratio."
+        for title in np.array(titles)[eventless[:group_terms]]
     ]
     if event.sum() < _EVENTS_PER_TERM * len(terms):
         notes.append(

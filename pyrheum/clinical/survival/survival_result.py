@@ -14,7 +14,7 @@ from pyrheum.core.account import Answer, Step
 from pyrheum.core.errors import quoted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, ratio_text
-from pyrheum.core.prose import joined, p_text
+from pyrheum.core.prose import joined, level_text, p_text
 from pyrheum.core.references import KAPLAN_1958
 from pyrheum.stats.figure_labels import rows_height, wrapped
 from pyrheum.stats.kaplan_meier import LogRank, median
@@ -179,7 +179,7 @@ class Survival(EventCurves):
 
     def plots(self) -> dict[str, Plot]:
         """Return the curves and, if there are any, the hazard ratios."""
-        level = f"{100 * self.settings['level']:g}%"
+        level = level_text(self.settings["level"])
         caption = f"Kaplan-Meier curves with {level} limits; ticks mark censored patients."
         size = (6.4, 4.2 + 0.18 * len(self.grouping.labels))
         plots = {"curves": Plot(Survival._draw_curves, caption, size)}

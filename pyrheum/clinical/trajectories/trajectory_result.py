@@ -13,13 +13,12 @@ import pandas as pd
 from pyrheum.clinical.grouping import Groups
 from pyrheum.clinical.trajectories.bands import BATCH
 from pyrheum.clinical.trajectories.trajectory_figures import draw_grid, grid_size
-from pyrheum.clinical.wording import timed
 from pyrheum.core.account import Answer, Step
 from pyrheum.core.arguments import names_in, one_of
 from pyrheum.core.errors import counted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, percent
-from pyrheum.core.prose import joined, number_text, percent_text
+from pyrheum.core.prose import joined, level_text, number_text, percent_text, timed
 from pyrheum.core.result import Result
 from pyrheum.stats.figure_labels import wrapped
 
@@ -187,7 +186,7 @@ class Trajectories(Result):
         notes = super().notes()
         if self.family_size:
             notes.append(
-                f"Differences have {100 * self.settings['level']:g}% bands, Bonferroni-adjusted "
+                f"Differences have {level_text(self.settings['level'])} bands, Bonferroni-adjusted "
                 f"for {counted(self.family_size, 'comparison')}, from "
                 f"{self.settings['times']:,} resamples of patients."
             )
@@ -215,7 +214,7 @@ class Trajectories(Result):
         settings = self.settings
         scores = joined(map(self.codebook.variable, settings["endpoints"]))
         baseline = _DENOMINATORS[settings["dropout"]]
-        level, times = f"{100 * settings['level']:g}%", settings["times"]
+        level, times = level_text(settings["level"]), settings["times"]
         sentences = [
             f"The mean of {scores} at each time was divided by {baseline}, taking "
             f"{self._timed(settings['baseline'])} as baseline.",
@@ -237,7 +236,7 @@ class Trajectories(Result):
         """Return the grids of curves and of differences: a row per class, a column per endpoint."""
         rows, columns = self.curves["group"].nunique(), self.curves["endpoint"].nunique()
         size = grid_size(rows, columns)
-        level = f"{100 * self.settings['level']:g}%"
+        level = level_text(self.settings["level"])
         curves = f"Mean relative to baseline, with pointwise {level} bootstrap bands."
         plots = {"curves": Plot(Trajectories._draw_curves, curves, size)}
         means = f"Mean in the endpoint's own units, with pointwise {level} t bands."

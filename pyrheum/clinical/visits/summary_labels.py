@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from pyrheum.clinical.timeline import Length
-from pyrheum.clinical.wording import TIME_UNITS
+from pyrheum.core.prose import TIME_UNITS
 from pyrheum.data.declarations import Facts, declared, facts_of
 from pyrheum.data.numbers import DAY
 from pyrheum.data.visits import VisitTable

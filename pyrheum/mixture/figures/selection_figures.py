@@ -39,6 +39,7 @@ def draw_rivals(ax: Axes, table: pd.DataFrame, by: str, chosen: pd.Series) -> No
     reach = max(4 * (own.max() - own.min()), 1.5 * gap)
     if reach and lowest + reach < table["bic"].max():
         ax.set_ylim(lowest - 0.05 * reach, lowest + reach)
+        ax.set_ylabel("BIC (lower is better;\nthe worst fits are off the top)")
 
 
 def draw_subsample_bic(ax: Axes, table: pd.DataFrame, fits: pd.DataFrame, k: int) -> None:

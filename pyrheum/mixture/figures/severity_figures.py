@@ -15,7 +15,7 @@ from pyrheum.mixture.figures.class_axes import class_title, legend_above, wrappe
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SCALE = "Severity (standard deviations from the cohort's mean)"
+_SCALE = "Severity (SDs from the mean)"
 
 
 def draw_class_severities(ax: Axes, differences: pd.DataFrame) -> None:

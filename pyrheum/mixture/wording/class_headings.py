@@ -62,7 +62,7 @@ _CLASSES = {
 _PROFILES = {
     "item": Heading("Item"),
     "domain": Heading("Domain", written=capitalised),
-    "proportion": Heading("Share of patients", written=percent(1)),
+    "proportion": Heading("Share of patients", "as the model estimates it", percent(1)),
     "value": Heading("Estimate", written=number_text),
     "mean": Heading("Mean", written=number_text),
     "sd": Heading("SD", "standard deviation", number_text),

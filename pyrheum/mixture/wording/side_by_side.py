@@ -1,13 +1,13 @@
 """Tables that a reader sees with a column for each class."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pyrheum.core.display import DisplayTable
-from pyrheum.core.headings import COMMON, Heading
+from pyrheum.core.headings import Heading
 from pyrheum.core.result import Result
 from pyrheum.mixture.figures.class_axes import class_title
 from pyrheum.mixture.wording.class_headings import HEADINGS
@@ -20,14 +20,8 @@ class ClassResult(Result):
     def headings(self) -> Mapping[str, Heading]:
         return HEADINGS
 
-    def displayed(self, most_rows: int) -> list[DisplayTable]:
-        headings, level = {**COMMON, **self.headings()}, self.settings.get("level") or 0.95
-        return [
-            (side_by_side if "class" in table else DisplayTable.of)(
-                caption, table, headings, level=level, most_rows=most_rows
-            )
-            for caption, table in self.tables().items()
-        ]
+    def _layout(self, table: pd.DataFrame) -> Callable[..., DisplayTable]:
+        return side_by_side if "class" in table else DisplayTable.of
 
 
 def class_by_class(names: pd.DataFrame, classes: pd.Index) -> pd.DataFrame:
@@ -77,5 +71,7 @@ def side_by_side(
         caption += f" (the first {most_rows:,} of {n_rows:,} rows)"
     stub, rows = [*names, ""] if named else [*kinds, *names[1:]], rows[:most_rows]
     header = [*stub, *map(class_title, classes)]
+    if k == 1:  # Where none were found, "Class 1" would read as a subgroup.
+        header[-1], caption = "All patients", caption.replace("each class", "all patients")
     numeric = [j >= len(stub) for j in range(len(header))]
     return DisplayTable(caption, header, rows, numeric, [False] * len(rows), cells.key, n_rows)

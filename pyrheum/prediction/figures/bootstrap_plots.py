@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from pyrheum.core.figures import BLUE, GREY, PALETTE
+from pyrheum.core.prose import level_text
 from pyrheum.stats.figure_labels import wrapped
 from pyrheum.stats.risk_figures import unit_square
 
@@ -38,4 +39,4 @@ def instability(ax: Axes, table: pd.DataFrame, what: str, level: float) -> None:
     ax.vlines(shown["estimate"], shown["low"], shown["high"], color=BLUE, lw=0.8, alpha=0.4)
     ax.plot(shown["estimate"], shown["estimate"], color=GREY, lw=1)
     ax.set_xlabel(wrapped(f"This model's {what}", 44))
-    ax.set_ylabel(f"{100 * level:g}% of the bootstrap models")
+    ax.set_ylabel(f"{level_text(level)} of the bootstrap models")

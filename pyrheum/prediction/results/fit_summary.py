@@ -1,5 +1,6 @@
 """How a fitted model presents itself: its answer and its tables."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 
@@ -11,7 +12,12 @@ from pyrheum.core.headings import Heading, decimals, percent, ratio_text
 from pyrheum.core.prose import capitalised, estimate_text, p_cell, p_text
 from pyrheum.prediction.figures.terms import limit_columns
 from pyrheum.prediction.interpretation.anova import overall_p_value
-from pyrheum.prediction.interpretation.term_kinds import curved_terms, joint_terms
+from pyrheum.prediction.interpretation.term_kinds import (
+    curved_terms,
+    curved_variables,
+    joint_terms,
+    term_sources,
+)
 from pyrheum.prediction.results.fit_methods import UPDATES
 from pyrheum.prediction.results.fit_notes import kept_sentence
 from pyrheum.prediction.results.regression_methods import RegressionMethods
@@ -73,7 +79,9 @@ def answer(model: RegressionMethods, faults: list[str]) -> Answer:
         )
     if model.n and not model.pipeline.model.cautions():
         p_value = overall_p_value(model.pipeline)
-    details = _clearest(model) if p_value < _SIGNIFICANT else _kept(model)
+    details = (
+        [*_clearest(model), *_without_ratio(model)] if p_value < _SIGNIFICANT else _kept(model)
+    )
     if record is not None:
         conclusion = f'{name} predicts "{outcome}" with {record.performance} in validation.'
         details = [f"It was validated by {record.design}, then fitted to all the rows.", *details]
@@ -121,6 +129,20 @@ def _clearest(model: RegressionMethods) -> list[str]:
     return found
 
 
+def _without_ratio(model: RegressionMethods) -> list[str]:
+    """Name the predictors that ``_clearest`` passes over, which may be the strongest."""
+    formula = model.pipeline.formula
+    uses = Counter(name for own in term_sources(formula) for name in own)
+    curved = {name for own in curved_variables(formula).values() for name in own}
+    names = [name for name in model.columns if name in curved or uses[name] > 1]
+    if not names:
+        return []
+    return [
+        f"No one number gives the effect of {some([*map(model.codebook.variable, names)])}, as "
+        "there is a curve or an interaction. It may be as strong as any, or stronger."
+    ]
+
+
 def _kept(model: RegressionMethods) -> list[str]:
     """Name the terms that a penalty or a selection kept."""
     features, line = model.pipeline.features, model.pipeline.risk_model.coefficients()
@@ -150,7 +172,8 @@ def tables(model: RegressionMethods) -> dict[str, pd.DataFrame]:
     table = table.assign(term=table["term"].map(model.words.terms)).filter(["term", *shown])
     if pipeline.model.memorises_rows:
         caption = "Importance in the training rows" if table.shape[1] > 1 else "Predictors"
-    found = {model.subject.captioned(caption): table}
+    is_noise = pipeline.model.memorises_rows and model.subject.at_chance  # It would only rank it.
+    found = {} if is_noise else {model.subject.captioned(caption): table}
     if (curve := pipeline.last_step) is not None:
         found = {f"{each}, before recalibration": table for each in found}
         found[f"Recalibration by {curve.title}"] = curve.table()

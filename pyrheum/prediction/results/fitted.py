@@ -1,6 +1,7 @@
 """What ``rh.fit`` returns: a trained model, with its evaluation, tables, notes and figures."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Literal, Self
@@ -205,17 +206,23 @@ class FittedModel(RegressionMethods):
         return assumptions(self._frame("assumptions()"), self.words)
 
     @cached_property
+    def _tested(self) -> Assumptions | None:
+        """The test of the model's assumption, where one can be made unasked."""
+        if self._is_testable and is_quick(self.pipeline, self.n):
+            with suppress(PyrheumError):
+                return self.assumptions()
+        return None
+
+    @property
+    def _is_testable(self) -> bool:
+        return isinstance(self.training, ModelFrame) and is_testable(self.pipeline)
+
+    @property
     def _doubts(self) -> list[str]:
-        """What the test of the model's assumption found, where one can be made."""
-        if isinstance(self.training, TrainingSummary) or not is_testable(self.pipeline):
-            return []
-        if not is_quick(self.pipeline, self.n):
+        if self._is_testable and not is_quick(self.pipeline, self.n):
             what = "hazards" if self._outcome.family == "cox" else "odds"
             return [f"So large a fit is tested for proportional {what} only by assumptions()."]
-        try:
-            return self.assumptions().cautions()
-        except PyrheumError:
-            return []
+        return self._tested.cautions() if self._tested else []
 
     def tidy(
         self, *, interval: Literal["wald", "profile"] = "wald", level: float = 0.95
@@ -281,7 +288,8 @@ class FittedModel(RegressionMethods):
         return [*of_rows, *self._too_few, *of_fit, *of_outcome, *steps, *self.history]
 
     def _row_notes(self, frame: ModelFrame) -> list[str]:
-        return [*Result.notes(self), *describe_weights(self.pipeline, frame)]
+        upheld = [self._tested.answer().conclusion] if self._tested and not self._doubts else []
+        return [*Result.notes(self), *describe_weights(self.pipeline, frame), *upheld]
 
     @property
     def _too_few(self) -> list[str]:

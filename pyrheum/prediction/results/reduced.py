@@ -12,7 +12,7 @@ from pyrheum.core.arguments import listed, one_of, whole_number
 from pyrheum.core.errors import DataError, counted
 from pyrheum.core.figures import Plot
 from pyrheum.core.headings import Heading, percent
-from pyrheum.core.prose import capitalised, estimate_text, joined
+from pyrheum.core.prose import capitalised, estimate_text, joined, level_text
 from pyrheum.prediction.diagnostics import performance
 from pyrheum.prediction.figures import curve_plots, rankings
 from pyrheum.prediction.figures.binding import drawing
@@ -177,8 +177,8 @@ class Reduced(Diagnostic):
 
     def plots(self) -> dict[str, Plot]:
         name, title, chosen = self.subject.title, self._metric.title, self._kept()
-        level, height = 100 * self.settings["level"], rankings.height(chosen["term"].unique())
-        means = f"Mean {title} by number of predictors, with {level:g}% intervals."
+        level, height = level_text(self.settings["level"]), rankings.height(chosen["term"].unique())
+        means = f"Mean {title} by number of predictors, with {level} intervals."
         kept = "The share of training folds that kept each predictor."
         by_size = drawing(curve_plots.by_size, self._main().iloc[::-1], name, title)
         return {

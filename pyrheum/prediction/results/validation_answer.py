@@ -138,7 +138,11 @@ class Contest:
         beats = self.chance(run).beats_chance
         verdict = validated_calibration(run, self.means(run)) if beats else None
         cautions = [*(self._alarms(run) if beats else []), *(verdict.cautions if verdict else [])]
-        return Validated(self._main(run), design, beats, cautions)
+        performance = self._main(run)
+        if not beats:  # The interval alone may well leave out chance.
+            performance += f"; against chance, {p_text(self.chance(run).p_value)}"
+            performance += f", allowing for {self.n_tried} models" if self.n_tried > 1 else ""
+        return Validated(performance, design, beats, cautions)
 
     def answer(self) -> Answer:
         """Say what was found."""

@@ -7,6 +7,7 @@ from pyrheum.prediction.outcomes.ordered_levels import Graded
 from pyrheum.prediction.outcomes.time_to_event import TimeToEvent
 from pyrheum.prediction.results.validation_answer import Contest
 from pyrheum.prediction.training.resamples import Resamples
+from pyrheum.prediction.wording.names import OutcomeWords
 from pyrheum.stats.measure_words import CUTOFF_WORDS, measure_name
 
 
@@ -37,7 +38,8 @@ def _measures(run: Resamples) -> list[Step]:
         sources = [] if isinstance(outcome, Graded) else [cite.VAN_CALSTER_2016]
         steps.append(Step(f"{sentence}, with intervals widened for chance in training.", sources))
     if isinstance(outcome, TimeToEvent) and outcome.judges_risks:
-        steps.append(Step(f"Measures of the risk by {outcome.at:g} were weighted for censoring."))
+        risk = OutcomeWords.of(run.frame).prediction
+        steps.append(Step(f"Measures of the {risk} were weighted for censoring."))
     return steps
 
 

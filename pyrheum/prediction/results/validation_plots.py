@@ -1,7 +1,6 @@
 """A validation's figures: those that need only its stored predictions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,9 +49,12 @@ def plots(contest: Contest, matching: Matching) -> dict[str, Plot]:
         if judged.has_risks(predictions):
             kinds["decision_curve"] = pooled.pooled_decision_curve, benefit_plot(n)
     is_useful = any(contest.chance(run).beats_chance for run in contest.runs)
+    outcome = contest.outcome
+    horizon = "" if outcome.event == outcome.name else f' Risks are of "{outcome.event}".'
     for kind, (diagnose, plot) in kinds.items():
         draw = drawing(_diagnosed, kind, diagnose, plot, matching)
-        found[kind] = replace(plot, draw=draw, reported=plot.reported and is_useful)
+        caption = plot.caption + ("" if kind == "forest" else horizon)
+        found[kind] = Plot(draw, caption, plot.size, plot.reported and is_useful)
     return found
 
 

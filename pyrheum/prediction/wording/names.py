@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from pyrheum.core.codebook import Codebook
 from pyrheum.core.errors import quoted
-from pyrheum.core.prose import capitalised, joined
+from pyrheum.core.prose import BARE_STATUSES, capitalised, joined, timed
 from pyrheum.data.levels import level_name
 from pyrheum.formula.term_words import (
     Choices,
@@ -102,16 +102,20 @@ class OutcomeWords:
 
     @property
     def event(self) -> str:
-        """What a risk is of, which is ``name`` unless there is a horizon: "Death by 52 (Weeks)"."""
+        """What a risk is of, which is ``name`` unless there is a horizon: "Death by 52 weeks"."""
         outcome = self.outcome
         if not isinstance(outcome, TimeToEvent) or outcome.at is None:
             return self.name
         time = variable_words(self.variable.arguments[-2], self.codebook)
-        return f"{self._ending(outcome)} by {outcome.at:g} ({time})"
+        return f"{self._ending(outcome)} by {timed(f'{outcome.at:g}', time)}"
 
     def _ending(self, outcome: TimeToEvent) -> str:
         status, yes_no = self.variable.arguments[-1], {*outcome.labels, *outcome.censored} <= {0, 1}
-        return condition_words(status, outcome.labels[0], self.codebook, yes_no=yes_no)
+        words = condition_words(status, outcome.labels[0], self.codebook, yes_no=yes_no)
+        variable, _, level = words.partition(": ")
+        if variable.casefold() not in BARE_STATUSES or level.isdigit() or level.casefold() == "no":
+            return words
+        return level or "the event"
 
     def level(self, label: Any) -> str:
         """Word one of the outcome's classes or levels."""

@@ -106,3 +106,11 @@ def test_nothing_that_looks_into_a_model_at_chance_is_a_finding(tmp_path):
         assert any(caption.startswith("Not a finding") for caption in part.tables())
     for part in (*parts[:2], *parts[3:], model):
         assert not any(plot.reported for plot in part.plots().values())
+
+
+def test_a_forest_at_chance_gives_its_test_and_ranks_no_predictor():
+    models = {"logistic": "logistic", "forest": rh.RandomForest(ntree=20)}
+    forest = rh.validate("stopped ~ crp + dose", courses(effect=0), models, **FOLDS).refit("forest")
+    assert forest.answer().conclusion.endswith("allowing for 2 models.")
+    assert "against chance, p = " in forest.answer().conclusion
+    assert list(forest.tables()) == ["The fit as a whole"]
