@@ -14,6 +14,10 @@ SCIPY = {"scipy.special", "scipy.linalg"}
 # Calls, and what else they do without. Workers are a matter of timing, so those calls have one.
 SCRIPTS = {
     "classes": (["lca(d.filter(like='item'), 2, n_jobs=1)"], {"joblib", *COMPILER, *SCIPY}),
+    "trajectories": (
+        ["trajectory_classes(visits, 'x', id='id', time='time', k=2, random='none', n_jobs=1)"],
+        {"joblib", *COMPILER, *SCIPY},
+    ),
     "regressions": (
         [
             *(f"fit('y ~ x + log(time)', d, {name!r})" for name in ["logistic", "firth", "lda"]),
@@ -50,6 +54,7 @@ def test_a_script_imports_only_what_it_uses(name, tmp_path):
     table = table.assign(x=x, y=1 * (x > rng.normal(size=200)), time=rng.random(200) + 1)
     table.assign(grade=rng.integers(3, size=200)).to_csv(tmp_path / "d.csv", index=False)
     lines = ["import sys, pyrheum as rh", "d = rh.read_table(sys.argv[1])"]
+    lines += ["visits = d.assign(id=d.index // 4)"]
     lines += [*(f"print(rh.{call})" for call in calls), "print(*sys.modules)"]
     command = [sys.executable, "-X", "utf8", "-c", "\n".join(lines), str(tmp_path / "d.csv")]
     for _ in range(2):  # The first may have to compile.

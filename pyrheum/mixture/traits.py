@@ -13,7 +13,8 @@ from pyrheum.core.prose import number_text
 from pyrheum.data.levels import spelling
 from pyrheum.mixture.domains import Domains, named_domains
 from pyrheum.mixture.items import Items
-from pyrheum.stats.intervals import normal_quantile, wilson
+from pyrheum.regression.wald import normal_quantile
+from pyrheum.stats.intervals import wilson
 
 # Classes that never overlap would be infinitely far apart. This holds them to about 20 SDs.
 _LEAST_VARIANCE = 0.01

@@ -1,6 +1,8 @@
 """Wald tests and limits, from estimates and their covariance, for every regression."""
 
 from collections.abc import Sequence
+from math import erfc, sqrt
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -33,17 +35,17 @@ def wald_table(
     error = std_error if testable is None else np.where(testable, std_error, np.nan)
     low, high = wald_limits(estimate, error, level, df) if limits is None else limits
     statistic = estimate / error
-    tail = (
-        scipy.special.ndtr(-np.abs(statistic))
+    p_values = (
+        normal_p_values(statistic)
         if df == np.inf
-        else scipy.special.stdtr(df, -np.abs(statistic))
+        else 2 * scipy.special.stdtr(df, -np.abs(statistic))
     )
     table = {
         "term": list(terms),
         "estimate": estimate,
         "std_error": std_error,
         "statistic": statistic,
-        "p_value": 2 * tail,
+        "p_value": p_values,
         "conf_low": low,
         "conf_high": high,
     }
@@ -60,10 +62,18 @@ def wald_limits(
 ) -> tuple[Floats, Floats]:
     """Return the limits of a normal interval or, with finite ``df``, of Student's."""
     upper = (1 + proportion("level", level)) / 2
-    margin = (
-        scipy.special.ndtri(upper) if df == np.inf else scipy.special.stdtrit(df, upper)
-    ) * std_error
-    return estimate - margin, estimate + margin
+    reach = normal_quantile(level) if df == np.inf else scipy.special.stdtrit(df, upper)
+    return estimate - reach * std_error, estimate + reach * std_error
+
+
+def normal_quantile(level: float) -> float:
+    """Return the half-width of a two-sided normal interval, in standard errors."""
+    return -NormalDist().inv_cdf((1 - proportion("level", level)) / 2)
+
+
+def normal_p_values(statistics: Floats) -> Floats:
+    """Return two-sided p-values, without SciPy, whose import takes longer than most fits."""
+    return np.array([erfc(abs(z) / sqrt(2)) for z in statistics], dtype=float)
 
 
 def wald_test(estimate: Floats, covariance: Floats) -> tuple[float, int, float]:

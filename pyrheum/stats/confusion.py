@@ -18,6 +18,7 @@ from pyrheum.core.references import WILSON_1927
 from pyrheum.core.result import Result
 from pyrheum.data.levels import distinct_values, plain_level, positions_among
 from pyrheum.data.numbers import at_least
+from pyrheum.regression.wald import normal_quantile
 from pyrheum.stats import intervals, metrics, ranks, score_figures
 from pyrheum.stats.measure_words import (
     CUTOFF_WORDS,
@@ -293,7 +294,7 @@ class Confusion(Result):
         low, high = interval(self.tp, self.tp + self.fp + self.fn, level)
         limits["f1"] = (2 * low / (1 + low), 2 * high / (1 + high))
 
-        z = intervals.normal_quantile(level)
+        z = normal_quantile(level)
         cells = np.array([self.tp, self.fp, self.fn, self.tn], dtype=float)
         if not cells.all():  # The delta method finds no variance in an empty cell.
             cells += z**2 / 4

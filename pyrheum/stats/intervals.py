@@ -1,18 +1,12 @@
 """Confidence intervals that several results share."""
 
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from pyrheum.core.arguments import proportion
 from pyrheum.core.arrays import Floats
+from pyrheum.regression.wald import normal_quantile
 from pyrheum.stats.metrics import ratio
-
-
-def normal_quantile(level: float) -> float:
-    """Return the half-width of a two-sided normal interval, in standard errors."""
-    return -NormalDist().inv_cdf((1 - proportion("level", level)) / 2)
 
 
 def percentile(replicates: Floats, level: float) -> tuple[float, float]:

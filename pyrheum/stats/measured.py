@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from pyrheum.core.arrays import Floats, Integers
-from pyrheum.stats.intervals import normal_quantile
+from pyrheum.regression.wald import normal_quantile
 
 # The scales on which measures are nearly normal: there, back again, and the slope of the first.
 _SCALES: dict[str, tuple[Any, Any, Any]] = {

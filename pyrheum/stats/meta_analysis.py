@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, stdtrit
 
 from pyrheum.core.arrays import Floats
-from pyrheum.stats.intervals import normal_quantile
+from pyrheum.regression.wald import normal_quantile
 from pyrheum.stats.measured import Measured
 
 _GRID = 200  # The likelihood can have two peaks, so it is searched before it is climbed.

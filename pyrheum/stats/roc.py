@@ -17,6 +17,7 @@ from pyrheum.core.headings import Heading
 from pyrheum.core.prose import estimate_text
 from pyrheum.core.references import DELONG_1988, YOUDEN_1950
 from pyrheum.core.result import Result
+from pyrheum.regression.wald import normal_quantile
 from pyrheum.stats import intervals, metrics, ranks, score_figures
 from pyrheum.stats.areas import Area, bootstrap_areas
 from pyrheum.stats.confusion import Confusion, confusion
@@ -324,7 +325,7 @@ class RocCurve(Result):
         return {"roc": score_figures.ROC}
 
     def _delong_limits(self, level: float) -> tuple[float, float]:
-        reach = intervals.normal_quantile(level) * self.variance**0.5
+        reach = normal_quantile(level) * self.variance**0.5
         return max(self.auc - reach, 0.0), min(self.auc + reach, 1.0)
 
     def _points(self, chosen: slice | ranks.Counts) -> pd.DataFrame:

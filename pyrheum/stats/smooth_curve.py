@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pyrheum.core.arrays import Floats, Integers
+from pyrheum.regression.wald import normal_quantile
 from pyrheum.stats import intervals, ranks
 from pyrheum.stats.metrics import ratio
 
@@ -40,7 +41,7 @@ def smooth_curve(
         low, high = intervals.wilson(fitted.clip(0, 1) * effective, effective, level)
     else:
         variance = _lowess(residuals**2, predicted, weights, straight=False)[1]
-        reach = intervals.normal_quantile(level) * np.sqrt(variance / effective)
+        reach = normal_quantile(level) * np.sqrt(variance / effective)
         low, high = fitted - reach, fitted + reach
     return {"predicted": knots, "observed": fitted, "conf_low": low, "conf_high": high}
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyrheum.stats.intervals import normal_quantile
+from pyrheum.regression.wald import normal_quantile
 from pyrheum.stats.kaplan_meier import aalen_johansen, kaplan_meier
 from tests.r_answers import assert_agrees, r_answers
 

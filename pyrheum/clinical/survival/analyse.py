@@ -23,8 +23,8 @@ from pyrheum.data.tables import require_columns
 from pyrheum.formula.columns import named_table
 from pyrheum.formula.covariates import DesignMatrix, design_matrix
 from pyrheum.formula.term_words import whole_term_words
+from pyrheum.regression.wald import normal_quantile
 from pyrheum.stats.gray import gray_test
-from pyrheum.stats.intervals import normal_quantile
 from pyrheum.stats.kaplan_meier import aalen_johansen, kaplan_meier, log_rank
 
 

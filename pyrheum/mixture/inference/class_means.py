@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from pyrheum.core.arrays import Floats
-from pyrheum.stats.intervals import normal_quantile
+from pyrheum.regression.wald import normal_quantile
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,7 @@ from pyrheum.mixture.inference.class_odds import evidence_in
 from pyrheum.mixture.inference.corrected_curves import corrected_curves
 from pyrheum.mixture.inference.hazard_result import ClassSurvival
 from pyrheum.mixture.inference.membership import Membership
-from pyrheum.regression.wald import wald_table
-from pyrheum.stats.intervals import normal_quantile
+from pyrheum.regression.wald import normal_quantile, wald_table
 
 _RUNAWAY = 30  # A log ratio whose standard error is past this has no finite estimate.
 _EVENTS_PER_TERM = 5  # With fewer, Wald's limits no longer hold their level.

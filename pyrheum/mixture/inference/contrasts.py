@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from pyrheum.core.arrays import Floats, Integers
 from pyrheum.mixture.inference.class_means import ClassMeans
-from pyrheum.stats.intervals import normal_quantile
+from pyrheum.regression.wald import normal_p_values, normal_quantile
 
 _TESTED_AT = 0.95  # A p-value is under 0.05 just when the interval of this level leaves out zero.
 
@@ -45,7 +44,7 @@ def contrasted(means: ClassMeans, contrasts: Floats, level: float) -> pd.DataFra
             "std_error": combined(contrasts * means.table(level)["std_error"]),
             "conf_low": estimate - below,
             "conf_high": estimate + above,
-            "p_value": 2 * scipy.special.ndtr(-np.abs(z)),
+            "p_value": normal_p_values(z),
         }
     )
 

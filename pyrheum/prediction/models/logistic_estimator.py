@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from pyrheum.core.arguments import one_of, proportion
+from pyrheum.core.arguments import one_of
 from pyrheum.core.arrays import Floats, Mask
 from pyrheum.core.errors import DataError, FitError
 from pyrheum.core.parallel import in_turn
@@ -19,7 +18,7 @@ from pyrheum.regression.binomial import logistic_regression, null_log_lik
 from pyrheum.regression.profile import profile_limits
 from pyrheum.regression.regression_fit import Codes
 from pyrheum.regression.separation import diverging, separates_alone
-from pyrheum.regression.wald import wald_table
+from pyrheum.regression.wald import normal_quantile, wald_table
 
 
 class Logistic(LinearClassifier):
@@ -240,7 +239,7 @@ class Logistic(LinearClassifier):
             Any ``weights`` and ``offset`` of the training data.
         """
         one_of("interval", interval, ["wald", "profile"])
-        z = ndtri((1 + proportion("level", level)) / 2)
+        z = normal_quantile(level)
         terms, estimate = self._all_terms(), np.where(self.aliased_, np.nan, self._estimates())
         if self.covariance_ is None:
             with np.errstate(over="ignore"):

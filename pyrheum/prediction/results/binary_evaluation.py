@@ -15,10 +15,10 @@ from pyrheum.core.figures import Plot
 from pyrheum.core.prose import interval_name, joined, percent_text
 from pyrheum.core.references import DELONG_1988, WILSON_1927
 from pyrheum.prediction.results.evaluation import COLUMNS, Evaluation, of_part
+from pyrheum.regression.wald import normal_quantile
 from pyrheum.stats.bootstrap import bootstrap_metrics
 from pyrheum.stats.calibration import Calibration, calibration
 from pyrheum.stats.confusion import Confusion
-from pyrheum.stats.intervals import normal_quantile
 from pyrheum.stats.measure_words import measure_name, measure_rows
 from pyrheum.stats.measured import measure_table
 from pyrheum.stats.roc import RocCurve, roc

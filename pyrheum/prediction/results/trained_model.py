@@ -185,8 +185,8 @@ class TrainedModel(Result):
     def _frame(self, purpose: str) -> ModelFrame:
         if isinstance(self.training, TrainingSummary):
             raise DataError(
-                f"{purpose} needs the training rows, which a model file does not hold, nor a "
-                "published model. Use the model that rh.fit or update() returned."
+                f"{purpose} needs the training rows, which a model from a file, from R or from a "
+                "paper does not hold. Use the model that rh.fit or update() returned."
             )
         return self.training
 

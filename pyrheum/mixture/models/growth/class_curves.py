@@ -29,7 +29,7 @@ from pyrheum.mixture.models.growth.time_axis import TimeAxis
 from pyrheum.mixture.traits import Trait, Traits
 from pyrheum.mixture.wording.class_lines import landmarks
 from pyrheum.mixture.wording.side_by_side import in_blocks
-from pyrheum.stats.intervals import normal_quantile
+from pyrheum.regression.wald import normal_quantile
 
 _ARRAYS = ("shares", "class_terms", "effects", "sds", "loadings", "covariance")
 _PROFILE_TIMES, _DRAWN_TIMES = 6, 101
