@@ -283,7 +283,7 @@ class Calibration(Result):
         }
 
     def methods(self) -> list[Step]:
-        grouped = Step("Intervals of calibration allowed for several rows from one patient.")
+        grouped = Step("Intervals of calibration allowed for a patient's several predictions.")
         return [CALIBRATION_STEP, grouped] if self.settings["grouped"] else [CALIBRATION_STEP]
 
     def notes(self) -> list[str]:
@@ -291,11 +291,10 @@ class Calibration(Result):
         for row in self.measures.itertuples():
             if row.n_certain:
                 notes.append(
-                    f"{self.names[row.model]!r} gives a risk of exactly 0 or 1 to "
-                    f"{row.n_certain:,} of {row.n:,} rows. For the intercepts and slope they "
-                    "count as "
-                    f"{fits.CERTAINTY} and {1 - fits.CERTAINTY}, or as the most extreme other "
-                    "risk if that is further out."
+                    f"{self.names[row.model]!r} gives a risk of exactly 0 or 1 in "
+                    f"{row.n_certain:,} of {row.n:,} predictions. For the intercepts and slope "
+                    f"they count as {fits.CERTAINTY} and {1 - fits.CERTAINTY}, or as the most "
+                    "extreme other risk if that is further out."
                 )
             if np.isnan(row.slope):
                 notes.append(

@@ -43,7 +43,10 @@ def portraits(tabulate: Tabulate, assigned: pd.Series, own: dict[str, Plot]) -> 
         size = profile_figures.profiles_size(traits, k)
         plots["profiles"] = Plot(profiles, caption, size, reported=False)
     who = "each class is" if k > 1 else "the patients are"
-    caption = f"What {who} like. A percentage is a share of patients; other values are means."
+    caption = (
+        f"What {who} like, as the model estimates it. A percentage is a share of patients; other "
+        "values are means."
+    )
     if span := shaded_table.shared_span(traits):
         caption += f" Grades run from {span}."
     plots["table"] = Plot(table, caption, shaded_table.table_size(traits, k), of_items and k > 1)

@@ -72,7 +72,8 @@ def stability(by_class: pd.Series, times: int, *, real: bool) -> Remarks:
             f"{subsamples}, classmates stayed together as little as {least} of the time."
         )
         return Remarks(cautions=(sentence,)) if real else Remarks(details=(sentence,))
-    together = f"in {subsamples}, classmates stayed together at least {least} of the time"
+    how_often = f"at least {least} of" if by_class.min() < 0.995 else "over 99% of"
+    together = f"in {subsamples}, classmates stayed together {how_often} the time"
     if real:
         return Remarks(details=(f"The classes are stable: {together}.",))
     return Remarks(details=(f"Even such groups can be stable: {together}.",))
