@@ -1,4 +1,4 @@
-"""How often the default ``rh.trajectory_classes`` finds classes, where there are none and three.
+"""How often the default ``rh.trajectory_classes`` finds classes, where there are none and some.
 
 Run ``python -m benchmarks.false_trajectories [cohorts] [patients] [words in a row's name]``.
 """
@@ -12,11 +12,17 @@ import pandas as pd
 import pyrheum as rh
 
 MONTHS = np.array([0, 3, 6, 12, 18, 24.0])
+ENTRY = {"entry above 5.1": (5.1, np.inf), "entry from 4.5 to 6.5": (4.5, 6.5)}
 
 
 def cohort(name: str, n: int, seed: int) -> pd.DataFrame:
     """Simulate six irregular visits a patient, of which a tenth are missed."""
     rng, words = np.random.default_rng(seed), name.split(", ")
+    if words[-1] in ENTRY:
+        screened = cohort(", ".join(words[:-1]), 3 * n, seed)
+        first = screened[screened["month"] == 0]
+        entered = first.loc[first["score"].between(*ENTRY[words[-1]]), "id"][:n]
+        return screened[screened["id"].isin(entered)]
     month = MONTHS + rng.uniform(-1, 1, (n, len(MONTHS))) * (MONTHS > 0)
     time, noise = month / 24, rng.normal(0, 0.6, month.shape)
     curve = -3 * time + 1.5 * time**2
@@ -30,10 +36,16 @@ def cohort(name: str, n: int, seed: int) -> pd.DataFrame:
         level = rng.lognormal(0, 0.7, (n, 1)) - 1.3
     if "uniform level" in words:
         level = rng.uniform(-2, 2, (n, 1))
+    if "two levels" in words:
+        level = 0.6 * level + 2.5 * (rng.random((n, 1)) < (0.1 if "one rare" in words else 0.5))
     if "slopes differ" in words:
         curve = curve + rng.normal(0, 0.9, (n, 1)) * time
     if "response differs by degree" in words:
         curve = -rng.normal(1.8, 0.9, (n, 1)) * -np.expm1(-month / 4)
+    if "uniform response" in words:
+        curve = -rng.uniform(0, 4, (n, 1)) * -np.expm1(-month / 4)
+    if "two responses" in words:
+        curve = -np.where(rng.random((n, 1)) < 0.6, 3, 0.5) * -np.expm1(-month / 4)
     if "sharp early fall" in words:
         curve = -3 * -np.expm1(-month / 2)
     if "three shapes" in words:
@@ -69,6 +81,12 @@ COHORTS = [
     "uniform level",
     "gamma level, slopes differ",
     "response differs by degree",
+    "uniform response",
+    "uniform level, uniform response",
+    "uniform level, dropout",
+    "entry above 5.1",
+    "entry from 4.5 to 6.5",
+    "response differs by degree, entry from 4.5 to 6.5",
     "normal level, dropout",
     "sharp early fall, dropout",
     "drifting noise",
@@ -78,7 +96,13 @@ COHORTS = [
     "HAQ, gamma level, slopes differ, dropout",
     "CRP",
     "CRP, reported from 5, dropout",
+    "two levels",
+    "two levels, one rare",
+    "two levels, uniform response",
+    "two responses",
+    "two responses, uniform level",
     "three shapes",
+    "three shapes, uniform level",
     "three shapes, gamma level",
     "three shapes, dropout",
     "three shapes, HAQ",

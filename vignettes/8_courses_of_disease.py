@@ -104,10 +104,13 @@ bilirubin.plot("paths").figure.savefig("bilirubin_paths.png")
 # the course that the whole class was on. It can be trusted only so far as leaving is explained by
 # the scores already seen.
 #
-# Heed the cautions: these classes win narrowly, and are not yet types of disease. They were formed
+# Heed the verdict. BIC prefers these classes to one, but there is no gap between them: they are
+# slices of one spread, from stable to fast rising, and not types of disease.
+#
+# Slices can still grade risk, so a difference in survival is no proof of classes. These were formed
 # from the whole follow-up, so they cannot be said to predict death during it. For that, classify
-# patients from their first two years, and count survival from then on. These classes were learnt
-# on the same patients, so a paper would do this in a second cohort.
+# patients from their first two years, and count survival from then on. The curves were learnt on
+# the same patients, so a paper would do this in a second cohort.
 
 # %%
 alive = liver.groupby("id").first().query("futime > 2 * 365.25")

@@ -1,26 +1,26 @@
 """Classes of trajectories."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from copy import deepcopy
 from typing import Any, Literal
 
-from pyrheum.core.arguments import one_of
+from pyrheum.core.arguments import one_of, whole_number
 from pyrheum.core.codebook import Codebook
 from pyrheum.core.compiled import running_kernels
 from pyrheum.core.errors import DataError, FitError, warn
 from pyrheum.core.parallel import one_thread_each
-from pyrheum.core.progress import working
+from pyrheum.core.progress import progress_bar, working
 from pyrheum.core.random import Seed
 from pyrheum.data.declarations import codebook_of
 from pyrheum.data.visits import VisitTable
 from pyrheum.mixture.models.growth.courses import Courses
 from pyrheum.mixture.models.growth.growth_mixture import GrowthMixture
+from pyrheum.mixture.models.growth.near_starts import best_near
 from pyrheum.mixture.models.growth.random_effects import RIVALS, STRUCTURES, USUAL
 from pyrheum.mixture.models.growth.scale_choice import on_scales
 from pyrheum.mixture.results.class_trajectories import TrajectoryClasses
-from pyrheum.mixture.search.best_start import base_seed
-from pyrheum.mixture.search.class_fit import ClassFit, class_counts, fit_sweep
+from pyrheum.mixture.search.best_start import MOST_STARTS, base_seed
+from pyrheum.mixture.search.class_fit import ClassFit, class_counts, fit_classes
 from pyrheum.mixture.verdict import trajectory_rivals
 
 Limit = float | Literal["auto"] | None
@@ -107,10 +107,29 @@ def trajectory_classes(
     return classes
 
 
-def _sweep(courses: Courses, random: str, settings: dict[str, Any], n_jobs: Any) -> list[ClassFit]:
-    mixture = GrowthMixture.of(courses, STRUCTURES[random])
-    fits = fit_sweep(mixture, settings["k"], settings["starts"], settings["seed"], n_jobs)
-    return list(fits.values())
+def _sweep(
+    courses: Courses,
+    random: str,
+    settings: dict[str, Any],
+    n_jobs: Any,
+    earlier: Sequence[ClassFit] = (),
+) -> list[ClassFit]:
+    """Fit each number of classes that has a maximum, also starting from the fits before it."""
+    mixture, ks = GrowthMixture.of(courses, STRUCTURES[random]), settings["k"]
+    starts, seed, fits = settings["starts"], base_seed(settings["seed"]), list(earlier)
+    if starts is not None:
+        starts = whole_number("starts", starts, most=MOST_STARTS)
+    with progress_bar("Latent classes", (starts or 0) * len(ks), unit="start") as bar:
+        for k in ks:
+            bar.note = f"k = {k}"
+            near = best_near(mixture, k, [fit.parameters for fit in fits])
+            options = {"also_from": near, "n_jobs": n_jobs, "on_start": bar.update}
+            try:
+                fits.append(fit_classes(mixture, k, seed, starts, **options))
+            except FitError:
+                if not fits and k == ks[-1]:
+                    raise
+    return fits[len(earlier) :]
 
 
 def _given_structure(
@@ -139,30 +158,21 @@ def _best_structure(
         )
     fits = _sweep(courses, "none", settings, n_jobs)
     for random in filter(courses.allows, USUAL[1:]):
-        with suppress(FitError):
-            fits += _sweep(courses, random.name, settings, n_jobs)
+        fits += _sweep(courses, random.name, settings, n_jobs, fits)
     if 1 in settings["k"]:
         fits += trajectory_rivals.one_class_fits(courses, RIVALS)
-    fits += _with_skewed_levels(courses, trajectory_rivals.best_of(fits), settings, n_jobs)
+
+    def fewer(random: str, than: int) -> list[ClassFit]:
+        ks = [k for k in settings["k"] if 1 < k < than]
+        return _sweep(courses, random, settings | {"k": ks}, n_jobs, fits)
+
+    contenders = trajectory_rivals.with_fewer_classes(courses, fits, fewer)
+    fits = [each.fit for each in contenders]
     if {fit.parameters.k > 1 for fit in fits} != {True, False}:
         return TrajectoryClasses.among(
             courses, fits, trajectory_rivals.best_of(fits), settings, codebook
         )
-    chosen, evidence = trajectory_rivals.choose(courses, fits, base_seed(settings["seed"]))
+    chosen, evidence = trajectory_rivals.choose(contenders, base_seed(settings["seed"]))
     classes = TrajectoryClasses.among(courses, fits, chosen, settings, codebook)
     classes.known_evidence = evidence
     return classes
-
-
-def _with_skewed_levels(
-    courses: Courses, best: ClassFit, settings: dict[str, Any], n_jobs: Any
-) -> list[ClassFit]:
-    """Try fewer classes with skew, if the best fit may have cut a true class in two by level."""
-    random, fewer = (
-        best.statistics["random"],
-        [k for k in settings["k"] if 1 < k < best.parameters.k],
-    )
-    if random in ("intercept", "slope") and fewer and trajectory_rivals.has_parallel_curves(best):
-        with suppress(FitError):
-            return _sweep(courses, f"skewed {random}", settings | {"k": fewer}, n_jobs)
-    return []

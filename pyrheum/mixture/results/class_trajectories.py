@@ -25,13 +25,17 @@ from pyrheum.mixture.results.latent_classes import LatentClasses
 from pyrheum.mixture.results.stability import Consensus, consensus_of
 from pyrheum.mixture.search.best_start import base_seed
 from pyrheum.mixture.search.class_fit import ClassFit, fit_classes
-from pyrheum.mixture.verdict import verdict_steps
+from pyrheum.mixture.verdict import course_flaws, verdict_steps
 from pyrheum.mixture.verdict.trajectory_rivals import best_of, one_class_fits, weigh
 
 # Values times scores times classes: a verdict on so many takes under three seconds.
 _QUICK_WORK = 100_000
 _CENSORED_COST = 40  # A value that may be censored counts for so many.
 _NEARLY = 0.04  # Of the follow-up: a last visit may come a little early.
+_NEAR_STARTS = (
+    "Where a simpler model had been fitted, one of the starts was made from it, such as by adding "
+    "a class at a patient whom it fitted badly."
+)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -196,11 +200,17 @@ class TrajectoryClasses(LatentClasses):
         fit, kinds = self.fits[self.k], self.selection["random"].unique()
         ending = "converged" if fit.statistics["converged"] else "stopped, without converging,"
         steps = [Step(f"The reported fit {ending} after {counted(fit.steps, 'iteration')}.")]
+        if len(self.selection) > 1:
+            steps.append(Step(_NEAR_STARTS))
         if len(kinds) > 1:
             tried = "; ".join(STRUCTURES[kind].brief.lower() for kind in kinds)
             steps.append(Step(f"The fits varied in what could differ within a class: {tried}."))
         if self.evidence(only_if_quick=True) and self.selection["k"].max() > 1:
-            steps += [verdict_steps.OF_COURSES, verdict_steps.rule("some two")]
+            steps += [
+                verdict_steps.OF_COURSES,
+                verdict_steps.rule("some two"),
+                *course_flaws.METHODS,
+            ]
         return steps
 
     def topics(self) -> set[Topic]:

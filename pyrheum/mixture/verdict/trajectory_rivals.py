@@ -1,26 +1,25 @@
 """Whether classes of trajectories are real: do they beat every model of one class?"""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
 import numpy as np
 
-from pyrheum.core.arrays import Floats
-from pyrheum.core.errors import FitError, counted
+from pyrheum.core.errors import FitError
 from pyrheum.mixture.interface import Evidence
-from pyrheum.mixture.models.growth.class_curves import GrowthParameters
 from pyrheum.mixture.models.growth.courses import Courses
 from pyrheum.mixture.models.growth.growth_mixture import GrowthMixture
-from pyrheum.mixture.models.growth.random_effects import RandomEffects
+from pyrheum.mixture.models.growth.random_effects import RIVALS, STRUCTURES, USUAL, RandomEffects
 from pyrheum.mixture.search.class_fit import ClassFit, fit_classes
-from pyrheum.mixture.verdict.rivals import DISTINCT, MARGIN, cautions, separations
+from pyrheum.mixture.verdict.course_flaws import CUT, SMALL_SHARE, Contender
+from pyrheum.mixture.verdict.rivals import MARGIN, cautions
 from pyrheum.mixture.wording.trust import ONE_CLASS
 
-# Fewer patients than both of these are outliers, not a class; under the share alone, suspect.
-_FEWEST_IN_CLASS, _SMALL_SHARE = 10, 0.05
-_PARALLEL = 0.85  # The share of the squared distance between two curves that is in level alone.
 _BENT_STARTS = 5
+
+Sweep = Callable[[str, int], list[ClassFit]]  # Fits a structure with fewer classes than so many.
 
 
 def one_class_fits(courses: Courses, structures: Iterable[RandomEffects]) -> list[ClassFit]:
@@ -38,38 +37,73 @@ def best_of(fits: Iterable[ClassFit]) -> ClassFit:
     return min(fits, key=_bic)
 
 
-def choose(courses: Courses, fits: list[ClassFit], seed: int) -> tuple[ClassFit, Evidence]:
+def with_fewer_classes(courses: Courses, fits: list[ClassFit], sweep: Sweep) -> list[Contender]:
+    """Add fits of fewer classes that vary more freely, if the best may have cut true ones up."""
+    contenders = [Contender(courses, fit) for fit in fits]
+    best = _ranked(contenders)[0]
+    if best.given.k < 3:
+        return contenders
+    one_class = [each.bic for each in contenders if each.given.k == 1]
+    won = bool(one_class) and best.bic <= min(one_class) - MARGIN
+    if won and courses.allows(STRUCTURES["curve"]) and best.cuts_a_spread:
+        contenders += (Contender(courses, fit) for fit in sweep("curve", best.given.k))
+        best = _ranked(contenders)[0]
+    if best.given.random in USUAL[1:] and best.parallel.any() and not best.undivided:
+        skewed = f"skewed {best.given.random.name}"
+        contenders += (Contender(courses, fit) for fit in sweep(skewed, best.given.k))
+    return contenders
+
+
+def choose(contenders: list[Contender], seed: int) -> tuple[ClassFit, Evidence]:
     """Return the best classes if they are real, and otherwise the best fit of one class."""
-    several = [fit for fit in fits if fit.parameters.k > 1]
-    best = best_of([fit for fit in several if _real_classes(fit) > 1] or several)
+    ranked = _ranked(contenders)
+    several = [each for each in ranked if each.given.k > 1]
+    best = next((each for each in several if len(each.real) > 1), several[0])
     # A fit with fewer flaws serves better, if it too beats the rival.
-    to_beat, random = _bic(_rival(fits)) - MARGIN, best.statistics["random"]
-    winners = [x for x in several if x.statistics["random"] == random and _bic(x) <= to_beat]
-    classes = next((x for x in sorted(winners, key=_bic) if not _flaw(courses, x)), best)
-    evidence = weigh(courses, classes, fits, seed)
+    to_beat, kinds = _rival(ranked).bic - MARGIN, [best.given.random, *RIVALS]
+    winners = [each for each in several if each.given.random in kinds and each.bic <= to_beat]
+    if winners and best.cuts_a_spread:  # A poorer fit of no fewer classes would only hide that.
+        winners = [x for x in winners if x is next(y for y in several if y.given.k <= x.given.k)]
+    sound = (each for each in winners if not each.flaw)
+    classes = next(chain(sound, (each for each in winners if not each.cuts_a_spread)), best)
+    if classes in winners and classes.cuts_a_spread and not classes.undivided:
+        # Slices of a wide spread can seem apart, so the gap must also show with the fewest classes.
+        classes = min(several, key=lambda each: (len(each.real) < 2, each.given.k))
+    evidence = _weigh(classes, ranked, seed)
     if classes is not best:
-        k = best.parameters.k
-        reason = f"{k} classes have a lower BIC still, but {_flaw(courses, best)}. See at({k})."
+        k, flaw = best.given.k, CUT if best.cuts_a_spread else best.flaw
+        reason = f"{k} classes have a lower BIC still, but {flaw}. See at({k})."
         evidence = replace(evidence, reasons=[*evidence.reasons, reason])
-    return classes if evidence.verdict == "subgroups" else _one_class(fits), evidence
+    return (classes if evidence.verdict == "subgroups" else _one_class(ranked)).fit, evidence
 
 
 def weigh(courses: Courses, classes: ClassFit, others: list[ClassFit], seed: int) -> Evidence:
     """Set a fit against those of the others that have one class, or one apart from outliers."""
-    k, one, rival = classes.parameters.k, _one_class(others), _rival(others)
-    random, n = _parameters(one).random, courses.roster.n
+    ranked = _ranked(Contender(courses, fit) for fit in others)
+    return _weigh(Contender(courses, classes), ranked, seed)
+
+
+def _weigh(classes: Contender, ranked: list[Contender], seed: int) -> Evidence:
+    k, one, rival = classes.given.k, _one_class(ranked), _rival(ranked)
+    random, n = one.given.random, classes.courses.roster.n
     verdict: Literal["none", "continuum", "subgroups"] = "continuum" if random.terms else "none"
     if k == 1:
         return Evidence(verdict, ONE_CLASS, [])
 
-    lead, aside = _bic(rival) - _bic(classes), "" if rival is one else ", with outliers set apart"
+    lead, aside = rival.bic - classes.bic, "" if rival is one else ", with outliers set apart"
     reasons = [
-        f"BIC is {_bic(classes):,.1f} for {k} classes, and {_bic(rival):,.1f} for the best model "
-        f"of one class{aside}, in which patients {_parameters(rival).random.words}. Classes must "
+        f"BIC is {classes.bic:,.1f} for {k} classes, and {rival.bic:,.1f} for the best model "
+        f"of one class{aside}, in which patients {rival.given.random.words}. Classes must "
         f"be lower by {MARGIN:g}."
     ]
+    how = "differ by degree" if random.terms else random.words
+    answer = f"No classes of trajectories were found: round one curve, patients {how}."
+    if lead >= MARGIN and classes.undivided:
+        reasons.append(f"They are lower, but {classes.undivided}.")
+        return Evidence(verdict, answer, reasons, cautions(verdict, -np.inf, n))
+
     doubts = []
-    if lead >= MARGIN and (bent := _lead_with_bends(courses, classes, rival, seed)) < lead:
+    if lead >= MARGIN and (bent := _lead_with_bends(classes, rival, seed)) < lead:
         lead = bent
         if lead < 2 * MARGIN:
             doubts.append(
@@ -77,72 +111,34 @@ def weigh(courses: Courses, classes: ClassFit, others: list[ClassFit], seed: int
                 f"{lead:,.1f} BIC points. If the curves miss the observed means, set spline=3 "
                 "or more."
             )
-    how = "differ by degree" if random.terms else random.words
-    answer = f"No classes of trajectories were found: round one curve, patients {how}."
     if lead >= MARGIN:
-        flaw = _flaw(courses, classes)
-        flaws = [f"Of these {k} classes, {flaw}."] if flaw else []
-        if _real_classes(classes) > 1 and _separations(courses, classes).max() >= DISTINCT:
-            verdict = "subgroups"
-            answer = f"There are {k} classes of trajectories: they fit better than any one course."
-            doubts += flaws + _doubts(classes)
-        else:
-            reasons += flaws
+        verdict = "subgroups"
+        answer = f"There are {k} classes of trajectories: they fit better than any one course."
+        reasons.append("There is a gap between them: one unbroken spread of patients fits worse.")
+        doubts += _doubts(classes)
     return Evidence(verdict, answer, reasons, doubts + cautions(verdict, lead, n))
 
 
-def _flaw(courses: Courses, fit: ClassFit) -> str:
-    """Say why not all of a fit's classes count, if so."""
-    if _real_classes(fit) < fit.parameters.k:
-        return f"one has only {counted(round(fit.assigned.min()), 'patient')}"
-    if (closest := _separations(courses, fit).min()) < DISTINCT:
-        return f"two are only {closest:.1f} SDs apart, which is the shape of one group"
-    return ""
-
-
-def _separations(courses: Courses, fit: ClassFit) -> Floats:
-    """Return the distance in SDs between each two classes that are not outliers."""
-    given = _parameters(fit)
-    posteriors = GrowthMixture.of(courses, given.random).posteriors(given)
-    return separations(posteriors, courses.roster.weights)[np.triu_indices(_real_classes(fit), 1)]
-
-
-def _doubts(classes: ClassFit) -> list[str]:
-    doubts = []
-    if classes.assigned.min() < _SMALL_SHARE * classes.assigned.sum():
+def _doubts(classes: Contender) -> list[str]:
+    doubts = [f"Of these {classes.given.k} classes, {classes.flaw}."] if classes.flaw else []
+    if classes.small.any():
         doubts.append(
-            f"The smallest class has under {_SMALL_SHARE:.0%} of the patients. Outlying values or "
+            f"The smallest class has under {SMALL_SHARE:.0%} of the patients. Outlying values or "
             "flares make such classes, so look at their paths."
-        )
-    if has_parallel_curves(classes):
-        doubts.append(
-            "Two classes differ mostly in level. One class whose levels are spread flatly, as "
-            "after selection on the score, would give such a pair too."
         )
     return doubts
 
 
-def has_parallel_curves(fit: ClassFit) -> bool:
-    """Say whether any two classes differ mostly in level."""
-    terms, axis = _parameters(fit).class_terms, _parameters(fit).reading.axis
-    apart = terms[:, None] - terms
-    squares, first_gap = np.square(apart).sum(axis=2), apart @ axis.basis(axis.marks[:1])[0]
-    level = squares[..., 0] > _PARALLEL * squares.sum(axis=2)
-    # Curves that part early and then run side by side differ in response.
-    from_the_start = np.sum(first_gap * apart[..., 0], axis=2) > squares[..., 0] / 2
-    return bool(np.any(level & from_the_start))
-
-
-def _lead_with_bends(courses: Courses, classes: ClassFit, rival: ClassFit, seed: int) -> float:
+def _lead_with_bends(classes: Contender, rival: Contender, seed: int) -> float:
     """Repeat the comparison with more terms in time, which all classes share.
 
     Where the curve is too stiff, patients who leave early seem to follow another than the rest.
     """
-    bent = courses.with_bends()
-    added, bics = bent.design.shape[1] - courses.design.shape[1], []
+    bent = classes.courses.with_bends()
+    added, bics = bent.design.shape[1] - classes.courses.design.shape[1], []
     if not added:
         return np.inf
-    for given in map(_parameters, (rival, classes)):
+    for given in (rival.given, classes.given):
         start = replace(given, effects=np.pad(given.effects, [(0, 0), (0, added)]))
         mixture = GrowthMixture.of(bent, given.random)
         try:
@@ -152,22 +148,17 @@ def _lead_with_bends(courses: Courses, classes: ClassFit, rival: ClassFit, seed:
     return bics[0] - bics[1]
 
 
-def _real_classes(fit: ClassFit) -> int:
-    return int(np.sum(fit.assigned >= min(_FEWEST_IN_CLASS, _SMALL_SHARE * fit.assigned.sum())))
+def _ranked(contenders: Iterable[Contender]) -> list[Contender]:
+    return sorted(contenders, key=lambda each: each.bic)
 
 
-def _one_class(fits: list[ClassFit]) -> ClassFit:
-    return best_of(fit for fit in fits if fit.parameters.k == 1)
+def _one_class(ranked: list[Contender]) -> Contender:
+    return next(each for each in ranked if each.given.k == 1)
 
 
-def _rival(fits: list[ClassFit]) -> ClassFit:
-    return best_of([_one_class(fits), *(fit for fit in fits if _real_classes(fit) == 1)])
+def _rival(ranked: list[Contender]) -> Contender:
+    return next(each for each in ranked if len(each.real) == 1)
 
 
 def _bic(fit: ClassFit) -> float:
     return float(fit.statistics["bic"])
-
-
-def _parameters(fit: ClassFit) -> GrowthParameters:
-    assert isinstance(fit.parameters, GrowthParameters)
-    return fit.parameters

@@ -100,6 +100,63 @@ def test_differences_of_degree_are_not_classes(name):
         assert repr(paths).startswith("No classes of trajectories")
 
 
+@pytest.mark.parametrize(
+    ("name", "n", "seed"),
+    [
+        ("uniform level", 300, 2),
+        ("uniform level", 1500, 0),
+        ("uniform response", 300, 3),
+        ("entry above 5.1", 300, 1),
+        ("HAQ, uniform level", 400, 2),
+    ],
+)
+def test_a_flat_spread_is_not_classes_though_they_have_the_lowest_bic(name, n, seed):
+    paths = fit(cohort(name, n, seed), k=range(1, 4), starts=6)
+    bics = paths.selection.groupby("k")["bic"].min()
+    assert bics.min() < bics[1] - 10
+    assert (paths.k, paths.verdict) == (1, "continuum")
+    assert "no gap between them" in " ".join(paths.evidence().reasons)
+
+
+def test_given_classes_are_tested_for_a_gap_too():
+    options = {"k": 2, "random": "intercept"}
+    assert fit(cohort("uniform level", 300, 2), **options).verdict == "continuum"
+    assert fit(cohort("two levels", 300, 2), **options).verdict == "subgroups"
+
+
+@pytest.mark.parametrize(
+    ("name", "n"),
+    [
+        ("two levels", 300),
+        ("two levels, one rare", 300),
+        ("two levels, uniform response", 300),
+        ("two responses, uniform level", 1000),
+    ],
+)
+def test_a_true_gap_is_found_and_a_spread_adds_no_classes_to_it(name, n):
+    paths = fit(cohort(name, n, 0), k=range(1, 5), starts=9)
+    assert (paths.k, paths.verdict) == (2, "subgroups")
+
+
+def test_a_few_noisy_patients_are_no_class_but_a_few_with_another_course_are():
+    options = {"k": [1, 2, 3], "starts": 6}
+    noisy = fit(cohort("noise differs by patient", 2500, 1), **options)
+    assert noisy.at(3).labels.value_counts().min() >= 10
+    assert noisy.k == 1
+    visits = cohort("normal level", 1000, 1)
+    visits["score"] += (visits["id"] < 20) * visits["month"] / 6
+    assert fit(visits, **options).labels.eq(2).sum() == pytest.approx(20, abs=2)
+
+
+@pytest.mark.filterwarnings("ignore:.*reached the best likelihood")
+def test_a_class_of_two_patients_is_found_from_any_seed():
+    visits = cohort("normal level", 300, 1)
+    visits["score"] += visits["id"].isin([5, 8]) * np.cos(visits["month"] / 4) * 4
+    for seed in range(4):
+        paths = fit(visits, k=[1, 2], random="intercept", starts=1, seed=seed).at(2)
+        assert paths.labels.index[paths.labels == 2].tolist() == [5, 8]
+
+
 def test_noise_alone_is_no_continuum():
     assert fit(cohort("no differences", 300, 1), k=[1, 2]).verdict == "none"
 

@@ -35,8 +35,9 @@ def time_text(time: float, clock: Clock, codebook: Codebook) -> str:
 
 def times_text(times: Floats) -> list[str]:
     """Write times to three figures, or as many more as tell them apart."""
-    drafts = ([f"{float(f'{time:.{n}g}'):.12g}" for time in times] for n in range(3, 13))
     precise = np.ptp(times) / 100
+    times = np.where(np.abs(times) < precise / 100, 0, times)
+    drafts = ([f"{float(f'{time:.{n}g}'):.12g}" for time in times] for n in range(3, 13))
     return next(
         (x for x in drafts if np.allclose(np.array(x, float), times, rtol=0, atol=precise)),
         [*map(str, times)],

@@ -32,7 +32,7 @@ _SMALL_COHORT = 1_000
 _NUDGE = 1e-5  # For the information, by differences of the gradient.
 
 
-class _State(NamedTuple):
+class State(NamedTuple):
     vector: Floats
     inverse: Floats | None = None  # What the ascent has learnt of the curvature.
 
@@ -58,7 +58,7 @@ class GrowthOptimiser(Optimiser[GrowthParameters]):
     def start(self, seed: int, number: int) -> Run:
         """Give each class the curve of a patient, or only their shape, or a random curve."""
         if self.k == 1:
-            return Run(_State(self._first_guess()))
+            return Run(State(self._first_guess()))
         rng, (vector, deviations) = np.random.default_rng(seed), self._one_class
         one, kind = parts_of(vector, self.extent._replace(k=1)), number % 3
         if kind == 2:
@@ -71,10 +71,10 @@ class GrowthOptimiser(Optimiser[GrowthParameters]):
         if self.random.skewed and number % 2:
             loadings[:, :, -1] *= -1
         parts = np.zeros(self.k), one.curves + offsets, one.effects, one.log_sds, loadings
-        return Run(_State(vector_of(*parts)))
+        return Run(State(vector_of(*parts)))
 
     def resume(self, parameters: GrowthParameters) -> Run:
-        return Run(_State(parameters.vector))
+        return Run(State(parameters.vector))
 
     def restart(self, run: Run) -> Run | None:
         """Try the opposite skew, to which no ascent can cross."""
@@ -82,7 +82,7 @@ class GrowthOptimiser(Optimiser[GrowthParameters]):
             return None
         vector = run.state.vector.copy()
         parts_of(vector, self.extent).loadings[:, :, -1] *= -1
-        return Run(_State(vector))
+        return Run(State(vector))
 
     def climb(self, run: Run, tolerance: float, most_steps: int = MOST_STEPS) -> Run:
         accuracy = Accuracy(min(max(tolerance, EXACT.tolerance), 1e-3), False)
@@ -100,7 +100,7 @@ class GrowthOptimiser(Optimiser[GrowthParameters]):
     def _ascend(self, run: Run, tolerance: float, most_steps: int, accuracy: Accuracy) -> Run:
         vector, inverse = run.state
         vector = vector.copy()
-        inverse = np.diag(self._variances(vector)) if inverse is None else inverse.copy()
+        inverse = np.diag(self.variances(vector)) if inverse is None else inverse.copy()
         score, steps, converged = run.score, run.steps, False
         while not converged and steps < most_steps:
             stop_if_cancelled()
@@ -111,10 +111,10 @@ class GrowthOptimiser(Optimiser[GrowthParameters]):
             score, steps = log_lik - self.rescaling, steps + taken
             noise = min(parts_of(vector, self.extent).log_sds.tolist())
             if not (noise > np.log(_SMALLEST_SD) and score < np.inf):
-                return Run(_State(vector, inverse), -np.inf, steps)
-        return Run(_State(vector, inverse), score, steps, converged)
+                return Run(State(vector, inverse), -np.inf, steps)
+        return Run(State(vector, inverse), score, steps, converged)
 
-    def _variances(self, vector: Floats) -> Floats:
+    def variances(self, vector: Floats) -> Floats:
         """Guess each estimate's variance as if classes were known, so the first step is EM's."""
         at = parts_of(vector, self.extent)
         odds = np.exp(at.logits - at.logits.max())
@@ -130,7 +130,7 @@ class GrowthOptimiser(Optimiser[GrowthParameters]):
 
     def _covariance(self, vector: Floats) -> Floats:
         """Invert the observed information, and keep the part for the curves and effects."""
-        scales = np.sqrt(self._variances(vector))
+        scales = np.sqrt(self.variances(vector))
         free = np.flatnonzero(scales)[1:]  # Only differences between logits count.
         gradients, accuracy = np.empty((len(free) + 1, len(vector))), Accuracy(1e-15, False)
         gradients[-1] = evaluate(self.patients, self.extent, vector, accuracy)[1]
