@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp, ndtr
 
 import pyrheum as rh
 from pyrheum.datasets import psa_cohort, psa_design
 
 GRID = np.linspace(-5, 5, 61)
 LOG_PRIOR = -(GRID**2) / 2 - logsumexp(-(GRID**2) / 2)
+LIMIT = np.sqrt(3)  # Of a flat severity with an SD of 1.
 PAPER = {"tender": 78, "swollen": 76, "enthesitis": 6, "dactylitis": 20, "nail": 10, "skin": 16}
 
 
@@ -56,11 +57,11 @@ def exchangeable(size, correlation):
     return np.full((size, size), correlation) + (1 - correlation) * np.eye(size)
 
 
-def labelled(items, intercepts, slopes, shares):
-    """Classify by the true parameters of classes with one normal severity."""
+def labelled(items, intercepts, slopes, shares, log_prior=LOG_PRIOR):
+    """Classify by the true parameters of classes with one severity, by default normal."""
     log_odds = intercepts[:, None, :] + GRID[:, None] * slopes
     joint = np.einsum("ij,cqj->icq", items, log_odds) + log_expit(-log_odds).sum(axis=2)
-    return np.argmax(logsumexp(joint + LOG_PRIOR, axis=2) + np.log(shares), axis=1)
+    return np.argmax(logsumexp(joint + log_prior, axis=2) + np.log(shares), axis=1)
 
 
 def with_classes(rng, n, intercepts, slopes, shares):
@@ -129,11 +130,19 @@ def independent_classes(rng, n, size):
     return with_classes(rng, n, intercepts, np.zeros(size), [0.45, 0.35, 0.2])
 
 
-def two_levels(rng, n, size):
+def two_levels(rng, n, size, apart=5.0):
     """Class means five SDs of severity apart."""
     slopes = rng.uniform(0.6, 0.9, size)
-    intercepts = rng.normal(-0.5, 0.5, size) + np.outer([-2.5, 2.5], slopes)
+    intercepts = rng.normal(-0.5, 0.5, size) + np.outer([-apart / 2, apart / 2], slopes)
     return with_classes(rng, n, intercepts, slopes, [0.6, 0.4])
+
+
+def nearer_levels(rng, n, size):
+    return two_levels(rng, n, size, apart=4.0)
+
+
+def close_levels(rng, n, size):
+    return two_levels(rng, n, size, apart=3.0)
 
 
 def three_patterns(rng, n, size):
@@ -141,6 +150,16 @@ def three_patterns(rng, n, size):
     favoured = np.arange(size) % 3 == np.arange(3)[:, None]
     intercepts = rng.normal(-1.6, 0.5, size) + 2.6 * (28 / size) ** 0.4 * favoured
     return with_classes(rng, n, intercepts, rng.uniform(0.9, 1.4, size), [0.4, 0.35, 0.25])
+
+
+def patterns_with_flat_severity(rng, n, size):
+    """The same three patterns, where severity is uniform between two limits."""
+    favoured, shares = np.arange(size) % 3 == np.arange(3)[:, None], [0.4, 0.35, 0.25]
+    intercepts = rng.normal(-1.6, 0.5, size) + 2.6 * (28 / size) ** 0.4 * favoured
+    slopes, truth = rng.uniform(1, 1.8, size), rng.choice(3, n, p=shares)
+    items = answered(rng, intercepts[truth] + slopes * rng.uniform(-LIMIT, LIMIT, (n, 1)))
+    flat = np.where(np.abs(GRID) < LIMIT, 0, -np.inf)
+    return Simulated(items, {}, truth, labelled(items.to_numpy(), intercepts, slopes, shares, flat))
 
 
 def two_lab_classes(rng, n, size):
@@ -234,8 +253,42 @@ def heavy_tails(rng, n, size):
 
 def flat_severity(rng, n, size):
     """Severity is uniform between two limits, as entry criteria can make it."""
-    severity = rng.uniform(-np.sqrt(3), np.sqrt(3), (n, 1))
+    severity = rng.uniform(-LIMIT, LIMIT, (n, 1))
     return Simulated(answered(rng, graded(rng, severity.repeat(size, 1))))
+
+
+def flat_domains(rng, n, size):
+    """Three related domains, or the paper's six, each with a flat severity."""
+    domain = np.repeat(range(6), list(PAPER.values())) if size == 206 else np.arange(size) % 3
+    columns = [f"{list(PAPER)[d]}_{j}" for j, d in enumerate(domain)]
+    severities = LIMIT * (2 * ndtr(correlated(rng, n, exchangeable(6, 0.6))) - 1)
+    return Simulated(answered(rng, graded(rng, severities[:, domain]), columns))
+
+
+def flat_labs(rng, n, size):
+    logs = 1.5 * rng.uniform(-LIMIT, LIMIT, (n, 1)) + rng.normal(size=(n, size))
+    return Simulated(*labs(np.exp(logs / 2)))
+
+
+def enrolled(items, low, high):
+    """Enrol a quarter of those screened, from those whose total lies between two quantiles."""
+    totals = items.sum(axis=1)
+    eligible = items[totals.between(*totals.quantile([low, high]))]
+    return Simulated(eligible.head(len(items) // 4).reset_index(drop=True))
+
+
+def above_threshold(rng, n, size):
+    """A trial takes patients whose total score is at least the median."""
+    return enrolled(one_severity(rng, 4 * n, size).items, 0.5, 1)
+
+
+def within_window(rng, n, size):
+    """A trial leaves out the mildest quarter by total score, and the worst tenth."""
+    return enrolled(one_severity(rng, 4 * n, size).items, 0.25, 0.9)
+
+
+def domains_above_threshold(rng, n, size):
+    return enrolled(two_blocks(rng, 4 * n, size).items, 0.5, 1)
 
 
 def clinic_panel(rng, n, size):

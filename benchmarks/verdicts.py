@@ -26,14 +26,24 @@ TRUTHS = {
         "hands_and_feet": ITEMS[1:2],
         "probit_grades": ITEMS[:2],
         "heavy_tails": ITEMS[1:2],
-        "flat_severity": ITEMS[1:2],
+        "flat_severity": ITEMS,
+        "flat_domains": ITEMS[1:],
+        "flat_labs": LABS,
+        "above_threshold": ITEMS[1:],
+        "within_window": ITEMS[1:],
+        "domains_above_threshold": ITEMS[1:],
         "clinic_panel": [(500, 6), (1894, 6)],
         "crossed_labs": LABS,
     },
+    # Choosing on the total of so few items leaves them all but unrelated.
+    "none or continuum": {"above_threshold": ITEMS[:1], "within_window": ITEMS[:1]},
     "subgroups": {
         "independent_classes": ITEMS,
         "two_levels": ITEMS,
+        "nearer_levels": ITEMS[1:2],
+        "close_levels": ITEMS[1:2],
         "three_patterns": ITEMS,
+        "patterns_with_flat_severity": ITEMS[1:],
         "two_lab_classes": LABS,
         "psa": ITEMS[2:],
     },
@@ -46,7 +56,7 @@ def row(name, truth, n, size, seeds):
         rng = np.random.default_rng([zlib.crc32(name.encode()), n, seed])
         cohort = getattr(designs, name)(rng, n, size)
         found = rh.subgroups(cohort.items, n_jobs=1, **cohort.options)
-        right += found.verdict == truth
+        right += found.verdict in truth.split(" or ")
         if cohort.truth is not None:
             true_k += found.classes.k == len(set(cohort.truth))
             labels = found.classes.labels, cohort.best

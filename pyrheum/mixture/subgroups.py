@@ -78,7 +78,7 @@ def subgroups(
         finished: list[rival_fits.Rival] = []
         while True:  # Finishing the leader can change which fit leads.
             rivals = rival_fits.best_of_each(fits)
-            selection = rival_fits.table_of(rivals)
+            selection = rival_fits.table_of(rivals, candidates.named)
             row, evidence = judged(selection, patients.roster.n)
             if (best := rivals[row]) in finished:
                 break

@@ -5,6 +5,9 @@ from sklearn.metrics import adjusted_rand_score
 
 import pyrheum as rh
 from benchmarks import verdict_designs as designs
+from pyrheum.mixture.models.independent.local_independence import IndependentMixture
+from pyrheum.mixture.models.severity.candidates import Candidates
+from pyrheum.mixture.verdict import gaps
 from pyrheum.mixture.verdict.rivals import judged, separations
 
 pytestmark = pytest.mark.filterwarnings("ignore:With . classes, only one:pyrheum.PyrheumWarning")
@@ -177,9 +180,84 @@ def test_separation_is_the_distance_between_normal_classes(apart):
 def test_classes_must_win_by_a_margin_and_be_distinct(bics, separation, n, row, words):
     table = pd.DataFrame({"model": ["independent", *["severity"] * 3], "k": [1, 1, 2, 3]})
     table = table.assign(bic=bics, separation=separation, smallest_class=0.2, identified=True)
-    chosen, evidence = judged(table, n)
+    chosen, evidence = judged(table.assign(no_gap=0), n)
     assert chosen == row
     assert words in " ".join([*evidence.reasons, *evidence.cautions])
+
+
+@pytest.mark.parametrize(
+    ("bics", "no_gap", "row", "sliced"),
+    [
+        # In 1,000 patients a flat range gains up to 353 points, and usually under 150.
+        ([5200, 4700, 4650], [0, 1, 1], 1, True),
+        ([5200, 4600, 4900], [0, 1, 1], 3, False),
+        ([5200, 4700, 5000], [0, 0.5, 0], 3, False),
+        ([5200, 4000, 3900], [0, 0, 1], 3, True),
+        ([5200, 4000, 3900], [0, 0, 0.5], 4, False),
+        ([4950, 4900, 5100], [0, 1, 0], 1, True),
+        ([4900, 4950, 5100], [0, 1, 0], 2, False),
+    ],
+)
+def test_classes_with_no_gap_must_gain_more_than_a_shape_can(bics, no_gap, row, sliced):
+    models = ["independent", "severity", "independent", "severity", "severity"]
+    table = pd.DataFrame({"model": models, "k": [1, 1, 2, 2, 3], "bic": [9000, 5000, *bics]})
+    table = table.assign(no_gap=[0, 0, *no_gap], separation=3, smallest_class=0.2, identified=True)
+    chosen, evidence = judged(table, 1000)
+    assert chosen == row
+    assert any("no clear gap" in reason for reason in evidence.reasons) == sliced
+    assert not evidence.cautions
+
+
+@pytest.mark.parametrize("design", ["flat_severity", "within_window", "above_threshold"])
+def test_the_shape_of_one_severity_makes_no_subgroups(design):
+    items = cohort(design, 2000, 28).items
+    found = rh.subgroups(items, [2, 3])
+    bics = found.selection.set_index(["model", "k"])["bic"]["severity"]
+    assert bics.min() < bics[1] - 10  # BIC alone is fooled.
+    assert found.verdict == rh.lca(items, 2, starts=3).verdict == "continuum"
+    assert "no clear gap" in found.answer().conclusion
+    assert any("needed a gap" in step.sentence for step in found.methods())
+
+
+def test_reversed_items_and_missing_answers_hide_no_slices():
+    items = cohort("flat_severity", 2000, 28).items
+    items.iloc[:, ::2] = 1 - items.iloc[:, ::2]
+    found = rh.subgroups(items.mask(np.random.default_rng(1).random(items.shape) < 0.15), [2])
+    assert "no clear gap" in found.answer().conclusion
+
+
+def test_a_flat_severity_adds_no_class_to_real_patterns():
+    rng, pattern = np.random.default_rng(1), np.where(np.arange(60) % 2, 1, -1)
+    log_odds = rng.choice([-1, 1], (2000, 1)) * pattern + rng.uniform(-2, 2, (2000, 1))
+    items = designs.answered(rng, log_odds)
+    found = rh.subgroups(items, range(2, 5))
+    assert found.selection.set_index("k")["bic"].idxmin() == 4
+    assert (found.verdict, found.classes.k) == ("subgroups", 2)
+    assert "leaves 2 of these 4" in rh.lca(items, 4, starts=3).evidence().answer
+
+
+def test_a_patients_place_between_classes_is_the_log_odds_of_their_total():
+    """Ten like items have chances of 0.2 and 0.8, so a total of 5 lies half way."""
+    answers = (np.arange(1024)[:, None] >> np.arange(10)) % 2
+    totals = answers.sum(axis=1)
+    joint = 4 ** np.c_[10 - totals, totals]
+    weights = joint.sum(axis=1)
+    patients = IndependentMixture.read(
+        pd.DataFrame(answers), id=None, weights=weights, continuous=(), counts=()
+    )
+    mixture = Candidates(patients, profiles="own").plain
+    pair = mixture.by_pattern(joint / weights[:, None]) * mixture.responses.weights
+    below = gaps.patients_below(mixture, pair)
+    expected_totals = 10 / (1 + 4 ** (1 - 2 * np.linspace(-0.75, 1.75, 31)))
+    running = np.r_[0, np.bincount(totals, weights).cumsum()]
+    assert below == pytest.approx(np.interp(expected_totals, np.arange(12) - 0.5, running), 1e-3)
+
+
+@pytest.mark.parametrize(("trough", "z"), [(100, -1.487), (90, 0), (50, 6.990)])
+def test_a_gap_is_a_tenth_emptier_than_the_smaller_hump(trough, z):
+    """With 400 patients in the smaller hump, z is (360 - n) / sqrt(324 + n)."""
+    counts = np.r_[np.full(13, 300), np.full(4, trough), np.full(13, 100)]
+    assert gaps.gap_score(np.r_[0, counts.cumsum()]) == pytest.approx(z, abs=1e-3)
 
 
 @pytest.mark.parametrize(

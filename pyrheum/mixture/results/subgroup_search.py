@@ -26,7 +26,8 @@ class Subgroups(ClassResult):
     verdict : {"none", "continuum", "subgroups"}
     selection : DataFrame
         A row for each model and k. ``separation`` is the distance, in SDs, between the two closest
-        classes; they count only from 2.
+        classes; they count only from 2. ``no_gap`` is the share of patients whose class runs into
+        another that differs only in how much; it is missing for fits that lose anyway.
     classes : LatentClasses
         The best fit. It has one class unless there are subgroups.
     """
@@ -54,7 +55,9 @@ class Subgroups(ClassResult):
         return self.selection.copy()
 
     def glance(self) -> pd.DataFrame:
-        row = self.selection[self.selection["chosen"]].drop(columns=["chosen", "identified"])
+        row = self.selection[self.selection["chosen"]].drop(
+            columns=["chosen", "identified", "no_gap"]
+        )
         return row.reset_index(drop=True).assign(n=self.classes.n, verdict=self.verdict)
 
     def headline(self) -> str:

@@ -4,6 +4,7 @@ The severity model starts from these classes, and merges them while that lowers 
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from pyrheum.mixture.models.severity.candidates import Candidates
 from pyrheum.mixture.models.severity.factor_mixture import SeverityMixture
 from pyrheum.mixture.search.class_fit import ClassFit
 from pyrheum.mixture.verdict.rival_fits import Rival, best_of_each, table_of
-from pyrheum.mixture.verdict.rivals import CLOSE, DISTINCT, MOST_ROWS, judged
+from pyrheum.mixture.verdict.rivals import CLOSE, DISTINCT, MOST_ROWS, USUAL_SHAPE, judged
 
 # Classes survive if they remove this share of the errors in guessing the severity model's classes.
 _SAME_CLASSES = 0.5
@@ -46,17 +47,18 @@ def check_classes(
     except DataError as error:
         raise DataError(f"These classes cannot be checked. {error}") from None
 
+    judge = partial(_judge, severity=candidates.named)
     alone = np.ones((len(posteriors), 1))
     rivals = [_climbed(candidates.flat, alone), _climbed(candidates.named, alone)]
     if k > 1:
         rivals += [_climbed(candidates.flat, posteriors), *_merged(candidates.named, posteriors)]
-    best, evidence = _judge(rivals)
+    best, evidence = judge(rivals)
     if evidence.verdict != "continuum" and (other := candidates.other):
         rivals.append(_climbed(other, alone))
-        if evidence.verdict == "subgroups" and _judge(rivals)[1].verdict != "subgroups":
+        if evidence.verdict == "subgroups" and judge(rivals)[1].verdict != "subgroups":
             # Better domains have beaten the classes, which must have them too.
             rivals += _merged(other, best.posteriors, to_beat=rivals[-1].bic)
-    best, evidence = _judge(rivals)
+    best, evidence = judge(rivals)
 
     kinds, evidence = best.fit.parameters.k, replace(evidence, reasons=[*evidence.reasons, *notes])
     if k == 1:
@@ -90,9 +92,9 @@ _FALSE_CLASSES = {
 }
 
 
-def _judge(rivals: list[Rival]) -> tuple[Rival, Evidence]:
+def _judge(rivals: list[Rival], severity: SeverityMixture) -> tuple[Rival, Evidence]:
     rivals = best_of_each(rivals)
-    row, evidence = judged(table_of(rivals), rivals[0].mixture.roster.n)
+    row, evidence = judged(table_of(rivals, severity), rivals[0].mixture.roster.n)
     return rivals[row], evidence
 
 
@@ -118,7 +120,7 @@ def _merged(mixture: SeverityMixture, posteriors: Floats, to_beat: float = np.in
         if path[-1].bic > to_beat:
             break
         apart = path[-1].separations
-        if len(path) > 1 and path[-1].bic > path[-2].bic and path[-2].separations.min() >= DISTINCT:
+        if len(path) > 1 and _holds(path[-2], path[-1], mixture):
             break
         into, taken = np.arange(len(apart)), set[int]()
         for place in np.argsort(apart, axis=None):
@@ -129,6 +131,14 @@ def _merged(mixture: SeverityMixture, posteriors: Floats, to_beat: float = np.in
                 into[b], taken = a, taken | {a, b}
         posteriors = path[-1].posteriors @ (into[:, None] == np.unique(into))
     return path
+
+
+def _holds(classes: Rival, merged: Rival, mixture: SeverityMixture) -> bool:
+    """Whether classes are distinct, and merging them loses more than the shape of severity."""
+    loss = merged.bic - classes.bic
+    if loss <= 0 or classes.separations.min() < DISTINCT:
+        return False
+    return loss > USUAL_SHAPE * classes.no_gap(mixture) * mixture.roster.n
 
 
 def _recovery(given: Floats, found: Floats, weights: Floats) -> float:

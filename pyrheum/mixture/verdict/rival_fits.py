@@ -1,7 +1,7 @@
 """Both models of items, fitted at every number of classes to the same recoded answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,7 +17,8 @@ from pyrheum.mixture.models.severity.candidates import Candidates
 from pyrheum.mixture.models.severity.factor_mixture import SeverityMixture
 from pyrheum.mixture.search.best_start import count_at_best, search, stream
 from pyrheum.mixture.search.class_fit import ClassFit, fit_classes
-from pyrheum.mixture.verdict.rivals import MARGIN, separations
+from pyrheum.mixture.verdict.gaps import share_without_gap
+from pyrheum.mixture.verdict.rivals import DISTINCT, MARGIN, separations
 
 _COLUMNS = ["k", "log_lik", "n_parameters", "bic", "entropy", "smallest_class", "identified"]
 # Other domains are tried with classes if, with none, they explain this much of what classes do.
@@ -32,6 +33,7 @@ class Rival:
     mixture: Mixture
     fit: ClassFit
     sharpening: float = 0.0  # What single sites took off the BIC; its rivals had no such chance.
+    _no_gap: dict[SeverityMixture, float] = field(default_factory=dict, init=False)
 
     @property
     def bic(self) -> float:
@@ -45,6 +47,12 @@ class Rival:
     def separations(self) -> Floats:
         return separations(self.posteriors, self.mixture.weights)
 
+    def no_gap(self, severity: SeverityMixture) -> float:
+        """The share of patients in classes that run into another along that model's severity."""
+        if severity not in self._no_gap:
+            self._no_gap[severity] = share_without_gap(severity, self.posteriors, self.separations)
+        return self._no_gap[severity]
+
     def row(self) -> dict[str, Any]:
         parameters = self.fit.parameters
         row = {"model": parameters.name} | {name: self.fit.statistics[name] for name in _COLUMNS}
@@ -54,8 +62,15 @@ class Rival:
         }
 
 
-def table_of(rivals: list[Rival]) -> pd.DataFrame:
-    return pd.DataFrame([rival.row() for rival in rivals])
+@one_thread_each()
+def table_of(rivals: list[Rival], severity: SeverityMixture) -> pd.DataFrame:
+    """Gaps are looked for only between classes that would otherwise count."""
+    rows = [rival.row() for rival in rivals]
+    to_beat = min(row["bic"] for row in rows if row["k"] == 1) - MARGIN
+    for rival, row in zip(rivals, rows, strict=True):
+        contends = row["bic"] < to_beat and row["separation"] >= DISTINCT
+        row["no_gap"] = rival.no_gap(severity) if contends else np.nan
+    return pd.DataFrame(rows)
 
 
 def best_of_each(rivals: list[Rival]) -> list[Rival]:

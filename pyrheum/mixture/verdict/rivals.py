@@ -16,6 +16,13 @@ DISTINCT = 2.0
 # Any model is a little wrong, and a large cohort pays for a further class to mend its shape. So one
 # that is not plainly apart must add this share to what the other classes gain.
 _PLAINLY_APART, _FAINT_SHARE = 3.0, 0.02
+# Classes that differ only in how much need a gap: this share fewer patients than on either side.
+# It must be proved if they are no more SDs apart than the halves of a flat range can be.
+GAP_DEPTH, HALVES, BEYOND_DOUBT = 0.1, 2.8, 3.5
+# Classes with no gap between them gain BIC points by mending the shape of one severity. For each of
+# their patients, the most is what a flat range gains on a normal one. That must be beaten to show
+# that there are subgroups; to show that there is one more, about the most that items reveal of it.
+MOST_SHAPE, USUAL_SHAPE = float(np.log(np.pi / 6) + 1), 0.15
 # In fewer patients, BIC's price of a class outweighs all but the plainest differences.
 FEW_PATIENTS = 200
 MOST_ROWS = 10_000  # Given classes of a larger cohort are checked on a random sample of so many.
@@ -34,10 +41,14 @@ def separations(posteriors: Floats, weights: Floats) -> Floats:
 
 
 def judged(selection: pd.DataFrame, n: float) -> tuple[int, Evidence]:
-    """Choose a row of a table with the columns model, k, bic and separation, and say why."""
+    """Choose a row of a table from ``rival_fits.table_of``, and say why."""
     bics = selection["bic"].where(selection["identified"])
     one, plain = selection["k"] == 1, selection["model"] == "independent"
     eligible = ~one & (selection["separation"] >= DISTINCT) & (selection["smallest_class"] > 0)
+    one_class, no_gap = bics[one].min(), n * selection["no_gap"].fillna(0)
+    slices = eligible & _only_shape(selection, one_class - bics, no_gap)
+    # Once classes have won and proved to be slices, those that lose anyway are beside the point.
+    eligible &= ~slices & ((bics < one_class - MARGIN) | (not slices.any()))
     none, continuum = _lowest(bics[one & plain]), _lowest(bics[one & ~plain])
     any_classes, classes = _lowest(bics[~one]), _lowest(bics[eligible])
     assert none is not None
@@ -48,25 +59,35 @@ def judged(selection: pd.DataFrame, n: float) -> tuple[int, Evidence]:
         reasons.append(f"A range of severity fits {_by(gain)} unrelated items.")
     rival = "a range of severity alone" if chosen == continuum else "one class"
     verdict: Literal["none", "continuum", "subgroups"] = "none" if chosen == none else "continuum"
-    answer = _ANSWERS[verdict]
-    one_class, gain = bics[one].min(), -np.inf
+    answer, gain = _ANSWERS[verdict], -np.inf
     if classes is not None:
         # Of fits that BIC cannot tell apart, take the one with the fewest classes.
         faint = selection["separation"][classes] < _PLAINLY_APART
         slack = max(MARGIN, _FAINT_SHARE * (one_class - bics[classes]) if faint else 0)
-        near = selection["k"][eligible & (bics < min(bics[classes] + slack, one_class - MARGIN))]
+        reach = min(bics[classes] + max(slack, USUAL_SHAPE * no_gap[classes]), one_class - MARGIN)
+        near = selection["k"][eligible & (bics < reach)]
         classes = bics[near.index[near == near.min()]].idxmin() if len(near) else classes
+        slices |= eligible & (no_gap > no_gap[classes]) & (selection["k"] > near.min())
         gain, k = one_class - bics[classes], selection["k"][classes]
         reasons.append(
             f"The leading model with distinct classes has {k}, and fits {_by(gain)} {rival}."
         )
         if gain > MARGIN:
             chosen, verdict, answer = classes, "subgroups", f"There are {k} subgroups."
-            if others := sorted({*near} - {k}):
+            if others := sorted({*near[~slices]} - {k}):
                 doubts.append(f"The number is uncertain: {others[0]} classes fit about as well.")
         elif gain > -MARGIN:
             answer = f"Subgroups are not established: {rival} fits about as well."
-    if any_classes is not None and bics[any_classes] < bics[eligible | one].min() - MARGIN:
+    sliced = _lowest(bics[slices & (bics < bics[chosen] - MARGIN)])
+    if sliced is not None:
+        reasons.append(
+            f"{selection['k'][sliced]} classes fit {_by(bics[chosen] - bics[sliced])} the chosen "
+            "model, but some differ only in how much, with no clear gap between them. A severity "
+            "that is flat, long-tailed or cut by entry criteria does that, so they do not count."
+        )
+        answer = _NO_GAP if verdict == "continuum" else answer
+    counting = eligible | slices | one
+    if any_classes is not None and bics[any_classes] < bics[counting].min() - MARGIN:
         row = selection.loc[any_classes]
         reasons.append(
             f"{row['k']} classes have a lower BIC still, but two are only {row['separation']:.1f} "
@@ -75,10 +96,19 @@ def judged(selection: pd.DataFrame, n: float) -> tuple[int, Evidence]:
     return chosen, Evidence(verdict, answer, reasons, doubts + cautions(verdict, gain, n))
 
 
+def _only_shape(selection: pd.DataFrame, gains: pd.Series, no_gap: pd.Series) -> pd.Series:
+    """Mark the fits that gain no more on one class than their patients with no gap could give."""
+    slices = (no_gap > 0) & (gains < MARGIN + MOST_SHAPE * no_gap)
+    # The independent model has no spread within classes, so the same slices look further apart.
+    best_slices = gains.where(slices).groupby(selection["k"]).transform("max")
+    return slices | (selection["model"] == "independent") & (gains < best_slices)
+
+
 _ANSWERS = {
     "none": "There is no sign of subgroups, nor of a range of severity.",
     "continuum": "There is no sign of subgroups: patients differ along a continuum of severity.",
 }
+_NO_GAP = "No subgroups stand apart: patients lie on a continuum of severity with no clear gap."
 
 
 def cautions(verdict: str, gain: float, n: float) -> list[str]:

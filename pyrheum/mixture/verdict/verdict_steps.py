@@ -6,13 +6,29 @@ import pandas as pd
 
 from pyrheum.core import references
 from pyrheum.core.account import Step
-from pyrheum.mixture.verdict.rivals import DISTINCT, MARGIN, MOST_ROWS
+from pyrheum.mixture.verdict.rivals import (
+    BEYOND_DOUBT,
+    DISTINCT,
+    GAP_DEPTH,
+    HALVES,
+    MARGIN,
+    MOST_ROWS,
+)
 from pyrheum.mixture.wording.search_words import counts_text, seed_text
 
 OF_COURSES = Step(
     "Any classes were compared with models of one class in which patients differed by degree, in "
     "level, slope or bend, with and without skew, or in which a few outliers were set apart. "
     "If they won, this was repeated with the whole cohort's curve free to bend more."
+)
+
+
+_GAPS = Step(
+    "Entry criteria or a non-normal severity can mimic classes that differ only in degree. So two "
+    f"such classes needed a gap between them, with over {GAP_DEPTH:.0%} fewer patients than on "
+    "either side, unless they lowered BIC by more than the shape of one severity could. The gap "
+    f"had to be significant (one-sided, 5%) up to {HALVES:g} standard deviations apart; less "
+    f"evidence was required further apart, and none from {BEYOND_DOUBT:g}."
 )
 
 
@@ -36,7 +52,7 @@ def of_items(k: int, rows: int) -> list[Step]:
     if k == 1:
         return [Step(f"{compared}.", [references.LUBKE_2005])]
     merged = f"{compared}, starting from its classes and merging them."
-    return [Step(merged, [references.LUBKE_2005]), rule("every two")]
+    return [Step(merged, [references.LUBKE_2005]), rule("every two"), _GAPS]
 
 
 def competition(rivals: pd.DataFrame, settings: dict[str, Any]) -> list[Step]:
@@ -56,6 +72,7 @@ def competition(rivals: pd.DataFrame, settings: dict[str, Any]) -> list[Step]:
         Step(fitted, [references.GOODMAN_1974, references.LUBKE_2005]),
         Step(domains),
         rule("every two"),
+        _GAPS,
         Step(choice),
     ]
 

@@ -138,6 +138,15 @@ class SeverityMixture(ItemMixture[SeverityParameters]):
         return class_starts.Clues.of(self.skeleton, self.scores, severities, weights)
 
     @cached_property
+    def directions(self) -> Floats:
+        """For each item, 1 or -1: those of one sign rise together with severity."""
+        severities, weights = self._clues.severities, self.responses.weights
+        centred = severities - (severities @ weights / weights.sum())[:, None]
+        together = class_starts.components(centred, weights, 1)[1] * centred
+        by_domain = self.scores @ (together * weights).T
+        return np.where(by_domain[self.skeleton.in_domain] < 0, -1.0, 1.0)
+
+    @cached_property
     def _independent(self) -> IndependentMixture:
         weights = self.responses.weights
         roster = replace(Roster.numbered(len(weights)), weights=weights)

@@ -24,8 +24,8 @@ SEVERITY_HEADINGS = {
     "including": Heading("Such as"),
 }
 ONLY_IN_LEVEL = (
-    "These classes differ only in how much. One range of severity with hard limits, as entry "
-    "criteria can make, looks the same: look for a gap in plot('severity')."
+    "These classes differ only in how much, so they are at most levels of severity, and not kinds "
+    "of disease. plot('severity') shows how far they overlap."
 )
 
 
