@@ -11,7 +11,7 @@ estimates.py          the base of their results: outcome_result.py, covariate_re
                       bootstrap_results.py, which draw conclusions through class_findings.py
 class_survival.py     ``survival``, from class_hazards.py and corrected_curves.py; its result
                       is in hazard_result.py
-ascent.py             the Newton steps of class_odds.py and class_hazards.py
+newton_climb.py       the Newton steps of class_odds.py and class_hazards.py
 class_quality.py      ``quality``
 matched_fits.py       the agreement of two fits, for ``replicate``
 """

@@ -13,7 +13,7 @@ import numpy as np
 import scipy
 
 from pyrheum.core.arrays import Floats, Integers, Mask
-from pyrheum.mixture.inference.ascent import ascend
+from pyrheum.mixture.inference.newton_climb import ascend
 
 _MOST_SWEEPS = 1_000
 _TOLERANCE = 1e-9  # The gain in log-likelihood at which to stop.

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from pyrheum.core.arrays import Floats
-from pyrheum.mixture.inference.ascent import ascend
+from pyrheum.mixture.inference.newton_climb import ascend
 
 _TOLERANCE = 1e-10  # The gain in log-likelihood at which to stop.
 _NUDGE = 1e-5  # The step of a numerical derivative.

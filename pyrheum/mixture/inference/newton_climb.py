@@ -10,7 +10,7 @@ _MOST_STEPS, _HALVINGS = 200, 30
 _LONGEST_STEP = 2.0  # In log odds or hazard per SD. A longer one could land on a flat.
 
 
-class Position(Protocol):
+class Climbable(Protocol):
     """A model at given coefficients."""
 
     @property
@@ -25,7 +25,7 @@ class Position(Protocol):
     def moved(self, step: Floats) -> Self: ...
 
 
-Model = TypeVar("Model", bound=Position)
+Model = TypeVar("Model", bound=Climbable)
 
 
 def ascend(model: Model, tolerance: float) -> tuple[Model, bool]:
