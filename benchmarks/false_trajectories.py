@@ -115,7 +115,7 @@ def main(cohorts: int = 20, n: int = 300, chosen: str = "") -> None:
     warnings.simplefilter("ignore", rh.PyrheumWarning)
     print("| Simulated cohorts | k = 1 | 2 | 3 | 4 or 5 |\n|---|--:|--:|--:|--:|")
     for name in (name for name in COHORTS if chosen in name):
-        visits = (cohort(name, n, seed) for seed in range(cohorts))
+        visits = (cohort(name, n, seed) for seed in range(1001, 1001 + cohorts))
         ks = [
             rh.trajectory_classes(each, "score", id="id", time="month", n_jobs=1).k
             for each in visits

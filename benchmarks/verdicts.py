@@ -70,7 +70,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*")
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--first-seed", type=int, default=1001)
     parser.add_argument("--size", choices=["small", "large"], help="under or over 1,000 patients")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)

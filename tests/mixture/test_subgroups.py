@@ -170,7 +170,7 @@ def test_separation_is_the_distance_between_normal_classes(apart):
         ([200, 100, 89, 95], 3, 500, 2, "evidence is close"),
         ([200, 100, 91, 150], 3, 500, 1, "evidence is close"),
         ([200, 100, 50, 45], 3, 500, 2, "3 classes fit about as well"),
-        ([9000, 5000, 50, 30], 2.5, 500, 2, "3 classes fit about as well"),
+        ([9000, 5000, 50, 30], 2.5, 500, 2, "3 classes fit better, but"),
         ([9000, 5000, 50, 30], 3.5, 500, 3, "has 3, and fits 4,970 BIC points better"),
         ([200, 100, 50, 30], 3, 150, 3, "need a second cohort"),
         ([200, 100, 50, 30], 1.5, 500, 1, "only 1.5 SDs apart"),
@@ -286,3 +286,11 @@ def test_printing_leaves_a_slow_check_for_later():
         rh.trajectory_classes(visits, "haq", id="id", time="month", k=2, random="none", starts=2),
     ]
     assert all("unchecked" in fit.answer().conclusion for fit in fits)
+
+
+def test_a_fit_that_is_clearly_worse_leaves_the_number_certain():
+    """Faint classes widen the search for fewer, which is no reason to doubt on account of more."""
+    table = pd.DataFrame({"model": ["independent", *["severity"] * 3], "k": [1, 1, 2, 3]})
+    table = table.assign(bic=[9000, 5000, 30, 55], separation=2.5, smallest_class=0.2)
+    chosen, evidence = judged(table.assign(identified=True, no_gap=0), 500)
+    assert (chosen, evidence.cautions) == (2, [])

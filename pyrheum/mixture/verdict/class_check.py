@@ -71,12 +71,12 @@ def check_classes(
     if kinds == 1:
         return replace(evidence, answer=_FALSE_CLASSES[evidence.verdict].format(k=k))
     if _recovery(posteriors, best.posteriors, patients.weights) < _SAME_CLASSES:
-        answer = f"These {k} classes are not subgroups: they vanish on allowing for severity."
-        others = "Other classes may remain after allowing for it. rh.subgroups looks for them."
+        answer = f"These {k} classes are not subgroups: allowing for severity gives other classes."
+        others = "For the classes that remain after allowing for severity, see rh.subgroups."
         return Evidence("continuum", answer, evidence.reasons, [others])
     if kinds < k:
         answer = f"There are subgroups, but allowing for severity leaves {kinds} of these {k}."
-        slices = f"Some of these {k} classes are only slices of severity. rh.subgroups joins them."
+        slices = f"Some of these {k} classes are only slices of severity; see rh.subgroups."
         return replace(evidence, answer=answer, cautions=[slices, *evidence.cautions])
     answer = f"These {k} classes are subgroups: they remain after allowing for severity."
     return replace(evidence, answer=answer)

@@ -74,8 +74,9 @@ def judged(selection: pd.DataFrame, n: float) -> tuple[int, Evidence]:
         )
         if gain > MARGIN:
             chosen, verdict, answer = classes, "subgroups", f"There are {k} subgroups."
-            if others := sorted({*near[~slices]} - {k}):
-                doubts.append(f"The number is uncertain: {others[0]} classes fit about as well.")
+            other = _lowest(bics[near.index[~slices[near.index] & (near != k)]])
+            if other is not None:
+                doubts += _other_number(near[other], bics[classes] - bics[other])
         elif gain > -MARGIN:
             answer = f"Subgroups are not established: {rival} fits about as well."
     sliced = _lowest(bics[slices & (bics < bics[chosen] - MARGIN)])
@@ -102,6 +103,13 @@ def _only_shape(selection: pd.DataFrame, gains: pd.Series, no_gap: pd.Series) ->
     # The independent model has no spread within classes, so the same slices look further apart.
     best_slices = gains.where(slices).groupby(selection["k"]).transform("max")
     return slices | (selection["model"] == "independent") & (gains < best_slices)
+
+
+def _other_number(k: int, gain: float) -> list[str]:
+    """Own up to a fit of more classes that was passed over, unless it is clearly worse."""
+    if gain > MARGIN:
+        return [f"The number is uncertain: {k} classes fit better, but what they add is faint."]
+    return [f"The number is uncertain: {k} classes fit about as well."] if gain > -MARGIN else []
 
 
 _ANSWERS = {

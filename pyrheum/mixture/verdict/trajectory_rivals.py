@@ -90,7 +90,8 @@ def _weigh(classes: Contender, ranked: list[Contender], seed: int) -> Evidence:
     if k == 1:
         return Evidence(verdict, ONE_CLASS, [])
 
-    lead, aside = rival.bic - classes.bic, "" if rival is one else ", with outliers set apart"
+    lead = rival.bic - classes.bic
+    aside = "" if rival is one else f" apart from outliers (k = {rival.given.k})"
     reasons = [
         f"BIC is {classes.bic:,.1f} for {k} classes, and {rival.bic:,.1f} for the best model "
         f"of one class{aside}, in which patients {rival.given.random.words}. Classes must "

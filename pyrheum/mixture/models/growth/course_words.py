@@ -11,7 +11,7 @@ from pyrheum.core.account import Step
 from pyrheum.core.arrays import Floats
 from pyrheum.core.codebook import Codebook
 from pyrheum.core.headings import Heading, decimals, percent
-from pyrheum.core.prose import joined, number_text
+from pyrheum.core.prose import joined, number_text, timed
 from pyrheum.mixture.models.growth.courses import Courses, Reading
 from pyrheum.mixture.models.growth.random_effects import STRUCTURES, RandomEffects
 from pyrheum.mixture.models.growth.time_axis import Clock, TimeAxis
@@ -28,9 +28,9 @@ def labelled(clock: Clock, codebook: Codebook) -> Clock:
 
 
 def time_text(time: float, clock: Clock, codebook: Codebook) -> str:
-    """Write "month 3" or, since a label need not be a unit, "3 (Months of treatment)"."""
+    """Write "month 3" or, since a label need not be a unit, "3 (Follow-up)"."""
     unit = labelled(clock, codebook).unit
-    return f"{unit} {time:.6g}" if unit == clock.unit else f"{time:.6g} ({unit})"
+    return f"{unit} {time:.6g}" if unit == clock.unit else timed(f"{time:.6g}", unit)
 
 
 def times_text(times: Floats) -> list[str]:

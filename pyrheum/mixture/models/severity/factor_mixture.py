@@ -222,7 +222,8 @@ class SeverityMixture(ItemMixture[SeverityParameters]):
             telling = parameters.k == 1 or bool(parameters.cautions())
             caption = (
                 "How the patients are spread along each severity. Separate levels of severity "
-                "would show as humps with a gap between them."
+                "would show as humps with a gap between them, though a few items give humps too, "
+                "one for each total."
             )
             plots["severity"] = Plot(severities, caption, (PAGE_WIDTH, height), telling)
         return plots
