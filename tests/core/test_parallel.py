@@ -32,6 +32,7 @@ def cluster():
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as local,
         Client(local) as client,
     ):
+        client.amm.stop()  # It drops idle copies on a timer, which a worker then fetches again.
         yield client
 
 
