@@ -243,17 +243,19 @@ def test_a_killed_worker_loses_nothing(cluster, tmp_path):
 @pytest.mark.parametrize(
     "call",
     [
-        "rh.consensus(items, times=2000, starts=500, n_jobs=2)",
-        "rh.consensus(items, times=2000, starts=500, n_jobs=1)",
-        "rh.lca(items, 7).bootstrap(times=5000, starts=500, n_jobs=1)",
-        "rh.subgroups(items, range(1, 31), starts=5000)",
+        "rh.consensus(items, times=many, starts=many, n_jobs=2)",
+        "rh.consensus(items, times=many, starts=many, n_jobs=1)",
+        "rh.lca(items, 7).bootstrap(times=many, starts=many, n_jobs=1)",
+        "rh.subgroups(items, range(1, min(many, 30) + 1), starts=many, n_jobs=2)",
     ],
 )
 def test_ctrl_c_ends_a_job_of_hours(call):
+    # A short run first, so that the signal finds the job at work and not in an import, where
+    # one of SciPy's C++ modules would turn it into an ImportError.
     script = (
         "import signal, pyrheum as rh; signal.signal(2, signal.default_int_handler);"
-        "items = rh.datasets.psa(); rh.consensus(items, 2, times=2); print(flush=True);"
-    ) + call
+        f"items = rh.datasets.psa(); many = 2; {call}; print(flush=True); many = 2000; {call}"
+    )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as job:
         try:
