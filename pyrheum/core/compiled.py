@@ -9,6 +9,7 @@ import numba
 import numba.extending
 from numba.core import event
 
+from pyrheum.core.interrupts import resending_interrupts, unwrapping_interrupts
 from pyrheum.core.numba_internals import OptionalCache, WholeKernel, blind_to_constants
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,6 +23,7 @@ def kernel(function: Function, meanwhile: str | None = None, **options: Any) -> 
     """
     options |= {"pipeline_class": WholeKernel, "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
+    compiled.compile = resending_interrupts()(compiled.compile)
     with suppress(RuntimeError):  # No folder can be written, so each process compiles afresh.
         compiled._cache = OptionalCache(function)
         compiled._cache.meanwhile = meanwhile
@@ -94,14 +96,5 @@ class _Announcer(event.Listener):
 @contextmanager
 def running_kernels(what: str) -> Iterator[None]:
     """Tell the user if the enclosed kernels have to compile, and let Ctrl-C stop them cleanly."""
-    try:
-        with event.install_listener("numba:compile", _Announcer(what)):
-            yield
-    except SystemError as error:
-        # numba wraps an interrupt that arrives while it hands back a kernel's arrays.
-        cause: BaseException | None = error
-        while isinstance(cause, SystemError):
-            cause = cause.__cause__
-        if isinstance(cause, KeyboardInterrupt):
-            raise cause from None
-        raise
+    with unwrapping_interrupts(), event.install_listener("numba:compile", _Announcer(what)):
+        yield

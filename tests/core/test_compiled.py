@@ -1,7 +1,10 @@
+import ctypes
 import gc
 import os
+import signal
 import subprocess
 import sys
+import time
 from importlib.util import module_from_spec, spec_from_file_location
 
 import numba
@@ -11,6 +14,7 @@ from numba.core import caching
 
 from pyrheum.core import rehearsals
 from pyrheum.core.compiled import helper, kernel, running_kernels
+from pyrheum.core.numba_internals import OptionalCache
 
 SOURCE = "from pyrheum.core.compiled import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
 
@@ -68,6 +72,38 @@ def test_the_compiler_is_left_as_it_was_found_even_after_an_error(tmp_path, monk
     assert gc.isenabled()
     # A user's own function, which calls what was compiled only as part of ours.
     assert numba.njit(lambda n: np.ones(max(n, 1), np.int16).sum())(4) == 4
+
+
+def compile_despite(error, monkeypatch, fresh_kernel):
+    """Compile a kernel while C calls back into Python, as LLVM does, and meets an error there."""
+
+    @ctypes.CFUNCTYPE(None)
+    def callback():
+        raise error
+
+    monkeypatch.setattr(OptionalCache, "save_overload", lambda *_: callback())
+    assert fresh_kernel()(21) == 42
+
+
+def test_ctrl_c_in_a_callback_of_the_compiler_still_ends_the_job(monkeypatch, fresh_kernel):
+    def job():
+        compile_despite(KeyboardInterrupt, monkeypatch, fresh_kernel)
+        for _ in range(3000):
+            time.sleep(0.01)
+
+    # A process that was started in the background ignores the signal.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        job()
+    signal.signal(signal.SIGINT, handler)
+
+
+def test_other_errors_in_callbacks_reach_the_users_hook(monkeypatch, fresh_kernel):
+    seen = []
+    monkeypatch.setattr(sys, "unraisablehook", seen.append)
+    compile_despite(ValueError, monkeypatch, fresh_kernel)
+    assert [dropped.exc_type for dropped in seen] == [ValueError]
+    assert sys.unraisablehook == seen.append
 
 
 ENGINES = """
