@@ -17,6 +17,7 @@ from pyrheum.prediction.diagnostics.by_group import ByGroup
 from pyrheum.prediction.diagnostics.chance import AgainstChance, against_chance
 from pyrheum.prediction.diagnostics.pooled_measures import by_groups, validated_calibration
 from pyrheum.prediction.outcomes.metric import Metric
+from pyrheum.prediction.results.fit_notes import too_few
 from pyrheum.prediction.results.training_summary import Validated
 from pyrheum.prediction.training.resamples import Resamples
 from pyrheum.prediction.training.splits import LeaveOut
@@ -160,7 +161,9 @@ class Contest:
             fixed = len(set(best.cutoffs)) == 1
             at = f"a cutoff of {percent_text(best.cutoffs[0])}" if fixed else "its chosen cutoff"
             details += plain_classification(estimates, at)
-        return Answer(conclusion, cautions, details)
+        # A rare level may be absent from some training sets.
+        fullest = max(best.pipelines, key=lambda each: len(each.features.terms))
+        return Answer(conclusion, cautions + too_few(fullest, best.frame), details)
 
     def _at_chance(self) -> Answer:
         best, outcome, n = self.best, self.outcome.name, len(self.runs)

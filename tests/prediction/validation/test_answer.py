@@ -89,6 +89,17 @@ def test_overfitted_risks_and_a_copy_of_the_outcome_are_cautions(cohort):
     assert "gives the outcome away" in leaked.answer().cautions[0]
 
 
+def test_a_regression_on_too_few_patients_is_a_caution():
+    def cautions(n, model):
+        result = rh.validate("stopped ~ crp + dose + site", courses(n, effect=2), model, **FOLDS)
+        assert result.beats_chance
+        return " ".join(result.answer().cautions)
+
+    assert "4 parameters needs about" in cautions(200, "logistic")
+    assert "Too few" not in cautions(2000, "logistic")
+    assert "Too few" not in cautions(200, rh.RandomForest(ntree=50))
+
+
 def test_nothing_that_looks_into_a_model_at_chance_is_a_finding(tmp_path):
     result = rh.validate("stopped ~ crp + dose", courses(effect=0), ["logistic", "lda"], **FOLDS)
     assert (
